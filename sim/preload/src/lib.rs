@@ -1,0 +1,235 @@
+//! The simulated fabric in place of libibumad, for `LD_PRELOAD`. Each open port has a wire of its own.
+//!
+//! It serves what ibsim can't: starts by LID, threads, signals and timing. [`settings`] lists its variables.
+//!
+//! # Safety
+//!
+//! Every export takes what the libibumad function of its name takes.
+
+#![allow(unsafe_code, reason = "this is a C edge")]
+#![allow(missing_docs, clippy::missing_safety_doc, reason = "the exports are libibumad's")]
+
+mod clock;
+mod settings;
+
+use std::collections::BTreeMap;
+use std::ffi::{c_char, c_int, c_long, c_uint, c_void};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::Duration;
+
+use ibnetdisc::{Packet, Received, Transport};
+use ibnetdisc_sim::Wire;
+use parking_lot::Mutex;
+
+/// `struct ib_user_mad`.
+#[repr(C)]
+pub struct Envelope {
+    agent: u32,
+    status: u32,
+    unused: [u32; 5],
+    lid: [u8; 2],
+    rest_of_address: [u8; 34],
+    packet: Packet,
+}
+
+/// The start of `umad_port_t`, and the rest of it as far as its link layer.
+#[repr(C)]
+pub struct PortFacts {
+    device: [u8; 20],
+    number: c_int,
+    lid: c_uint,
+    sm: [c_uint; 3],
+    states: [c_uint; 2],
+    rate_and_capabilities: [c_uint; 2],
+    gid: [u64; 2],
+    pkey_count: c_uint,
+    pkeys: *mut u16,
+    link_layer: [u8; 20],
+}
+
+struct Port {
+    wire: Wire,
+    opened: Duration,
+}
+
+static PORTS: Mutex<BTreeMap<c_int, Arc<Mutex<Port>>>> = Mutex::new(BTreeMap::new());
+static NEXT_DESCRIPTOR: AtomicI32 = AtomicI32::new(1000);
+
+/// Fails as libibumad does: `errno` has the cause, and `result` may be vaguer.
+fn fail(errno: c_int, result: c_int) -> c_int {
+    // SAFETY: each thread has an `errno` of its own, at this address.
+    unsafe { *libc::__errno_location() = errno };
+    -result
+}
+
+/// Runs `call` on an open port, with its wire at the caller's time. The call's own time is not charged.
+fn with_port(descriptor: c_int, call: impl FnOnce(&mut Port) -> c_int) -> c_int {
+    let now = clock::enter();
+    let Some(port) = PORTS.lock().get(&descriptor).cloned() else { return fail(libc::EBADF, libc::EIO) };
+    let port = &mut *port.lock();
+    port.wire.advance_to(now - port.opened);
+    let result = call(port);
+    clock::leave(port.opened + port.wire.now());
+    result
+}
+
+impl Port {
+    /// Returns 0 once a packet can be received. A signal cuts the wait short.
+    fn wait(&mut self, timeout_ms: c_int) -> c_int {
+        let limit =
+            self.wire.now() + u64::try_from(timeout_ms).map_or(Duration::from_secs(3600), Duration::from_millis);
+        let due = self.wire.next_delivery(limit);
+        if !clock::sleep_until(self.opened + due.unwrap_or(limit)) {
+            return fail(libc::EINTR, libc::EIO);
+        }
+        self.wire.advance_to(due.unwrap_or(limit));
+        if due.is_some() { 0 } else { fail(libc::ETIMEDOUT, libc::ETIMEDOUT) }
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_open_port(_device: *const c_char, _number: c_int) -> c_int {
+    let now = clock::enter();
+    if let Some(errno) = settings::number("SIM_OPEN_ERRNO") {
+        return fail(errno, libc::EIO);
+    }
+    let descriptor = NEXT_DESCRIPTOR.fetch_add(1, Ordering::Relaxed);
+    PORTS.lock().insert(descriptor, Arc::new(Mutex::new(Port { wire: settings::wire(), opened: now })));
+    clock::leave(now);
+    descriptor
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_close_port(descriptor: c_int) -> c_int {
+    let now = clock::enter();
+    let Some(port) = PORTS.lock().remove(&descriptor) else { return fail(libc::EBADF, libc::EIO) };
+    settings::report(&port.lock().wire.stats);
+    drop(port);
+    clock::leave(now);
+    0
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn umad_get_port(_device: *const c_char, _number: c_int, facts: *mut PortFacts) -> c_int {
+    let now = clock::enter();
+    let topology = settings::topology();
+    let (node, number) = topology.home();
+    let name = |text: &[u8]| std::array::from_fn(|i| text.get(i).copied().unwrap_or(0));
+    // SAFETY: the caller gives a `umad_port_t` to fill.
+    unsafe {
+        facts.write(PortFacts {
+            device: name(b"sim0"),
+            number: number.into(),
+            lid: topology.nodes[node].ports[usize::from(number)].lid.into(),
+            sm: [0; 3],
+            states: [4, 5],
+            rate_and_capabilities: [0; 2],
+            gid: [0; 2],
+            pkey_count: 0,
+            pkeys: std::ptr::null_mut(),
+            link_layer: name(b"InfiniBand"),
+        });
+    }
+    clock::leave(now);
+    0
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn umad_send(
+    descriptor: c_int,
+    _agent: c_int,
+    envelope: *mut Envelope,
+    _len: c_int,
+    timeout_ms: c_int,
+    retries: c_int,
+) -> c_int {
+    // SAFETY: the caller gives a header and a packet, perhaps in a byte array.
+    let Envelope { lid, packet, .. } = unsafe { envelope.read_unaligned() };
+    let timeout = Duration::from_millis(timeout_ms.unsigned_abs().into());
+    with_port(descriptor, |port| {
+        match port.wire.submit(u16::from_be_bytes(lid), &packet, timeout, retries.unsigned_abs()) {
+            Ok(()) => 0,
+            Err(_) => fail(libc::EINVAL, libc::EIO),
+        }
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_poll(descriptor: c_int, timeout_ms: c_int) -> c_int {
+    with_port(descriptor, |port| port.wait(timeout_ms))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn umad_recv(
+    descriptor: c_int,
+    envelope: *mut Envelope,
+    len: *mut c_int,
+    timeout_ms: c_int,
+) -> c_int {
+    with_port(descriptor, |port| {
+        let waited = port.wait(timeout_ms);
+        if waited != 0 {
+            return waited;
+        }
+        let mut packet = [0; 256];
+        let (status, received) = match port.wire.receive(&mut packet, Duration::ZERO) {
+            Ok(Received::Answer(received)) => (0, received),
+            _ => (libc::ETIMEDOUT as u32, 24),
+        };
+        let agent = agent_of(packet[1].into());
+        // SAFETY: the caller gives room for a header and a packet, and a length to set.
+        unsafe {
+            envelope.write_unaligned(Envelope {
+                agent: agent as u32,
+                status,
+                unused: [0; 5],
+                lid: [0; 2],
+                rest_of_address: [0; 34],
+                packet,
+            });
+            *len = received as c_int;
+        }
+        agent
+    })
+}
+
+fn agent_of(class: c_int) -> c_int {
+    (class == 0x81).into()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_register(
+    _descriptor: c_int,
+    class: c_int,
+    _version: c_int,
+    _rmpp: u8,
+    _methods: *mut c_long,
+) -> c_int {
+    agent_of(class)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_unregister(_descriptor: c_int, _agent: c_int) -> c_int {
+    0
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_init() -> c_int {
+    0
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_release_port(_facts: *mut PortFacts) -> c_int {
+    0
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_size() -> usize {
+    std::mem::offset_of!(Envelope, packet)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn umad_get_mad(envelope: *mut c_void) -> *mut c_void {
+    envelope.wrapping_byte_add(umad_size())
+}

@@ -1,0 +1,53 @@
+//! The environment variables that set the fabric up.
+//!
+//! | variable | |
+//! |---|---|
+//! | `SIM_FABRIC` | the shape, such as `fat-tree:120:40`: see `ibnetdisc_sim::shapes::parse` |
+//! | `SIM_CLOCK=virtual` | waiting advances `CLOCK_MONOTONIC` and takes no time; for one thread only |
+//! | `SIM_AGENT_US` | an agent's time for a request |
+//! | `SIM_LOSS` | the share of packets that is lost |
+//! | `SIM_MUTE_HOSTS` | how many hosts never answer |
+//! | `SIM_MKEY` | the M_Key that agents demand, in decimal |
+//! | `SIM_SEED` | the seed of every chance |
+//! | `SIM_OPEN_ERRNO` | opening a port fails with this `errno` |
+//! | `SIM_STATS` | if set, closing a port prints what its wire saw on stderr |
+
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use ibnetdisc_sim::{Stats, Topology, Wire, shapes};
+
+pub fn number<T: FromStr>(name: &str) -> Option<T> {
+    let value = std::env::var(name).ok()?;
+    Some(value.parse().unwrap_or_else(|_| panic!("{name} is {value:?}")))
+}
+
+pub fn topology() -> &'static Arc<Topology> {
+    static TOPOLOGY: LazyLock<Arc<Topology>> = LazyLock::new(|| {
+        let mut topology =
+            shapes::parse(&std::env::var("SIM_FABRIC").expect("SIM_FABRIC names a shape")).expect("SIM_FABRIC");
+        topology.mkey = number("SIM_MKEY").unwrap_or(0);
+        topology.into()
+    });
+    &TOPOLOGY
+}
+
+pub fn wire() -> Wire {
+    let mut wire = Wire::new(topology().clone());
+    wire.random.seed(number("SIM_SEED").unwrap_or(1));
+    wire.model.agent_time = number("SIM_AGENT_US").map_or(wire.model.agent_time, Duration::from_micros);
+    wire.faults.loss = number("SIM_LOSS").unwrap_or(0.0);
+    let far_hosts = (1..topology().nodes.len()).filter(|&node| !topology().nodes[node].is_switch());
+    for host in wire.random.choose_multiple(far_hosts, number("SIM_MUTE_HOSTS").unwrap_or(0)) {
+        wire.faults.mute(host);
+    }
+    wire
+}
+
+pub fn report(stats: &Stats) {
+    let Stats { sent, overflowed, peak, peak_per_node } = stats;
+    if std::env::var_os("SIM_STATS").is_some() && *sent > 0 {
+        eprintln!("sim: sent={sent} overflowed={overflowed} peak={peak} peak_per_node={peak_per_node}");
+    }
+}

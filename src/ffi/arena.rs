@@ -1,0 +1,91 @@
+//! One zeroed mapping for all of a fabric's C structs, which is what makes load and destroy fast.
+
+use std::alloc::Layout;
+use std::ffi::c_void;
+use std::ptr;
+
+use super::types::{ibnd_chassis, ibnd_node, ibnd_port};
+use crate::chassis::ChassisId;
+use crate::fabric::{NodeId, PortId};
+use crate::grow::OutOfMemory;
+
+pub(super) struct Counts {
+    pub nodes: usize,
+    pub ports: usize,
+    pub slots: usize,
+    pub chassis: usize,
+}
+
+/// Each table is indexed as the model's is.
+pub(super) struct Arena {
+    nodes: *mut ibnd_node,
+    ports: *mut ibnd_port,
+    slots: *mut *mut ibnd_port,
+    chassis: *mut ibnd_chassis,
+    len: usize,
+}
+
+impl Arena {
+    pub fn new(counts: &Counts) -> Result<Self, OutOfMemory> {
+        let lay_out = || {
+            let (layout, ports) =
+                Layout::array::<ibnd_node>(counts.nodes)?.extend(Layout::array::<ibnd_port>(counts.ports)?)?;
+            let (layout, slots) = layout.extend(Layout::array::<*mut ibnd_port>(counts.slots)?)?;
+            let (layout, chassis) = layout.extend(Layout::array::<ibnd_chassis>(counts.chassis)?)?;
+            Ok((layout.size(), ports, slots, chassis))
+        };
+        let (len, ports, slots, chassis) = lay_out().map_err(|_: std::alloc::LayoutError| OutOfMemory)?;
+        // SAFETY: this asks for a new private mapping, and touches no other.
+        let base = unsafe {
+            libc::mmap(
+                ptr::null_mut(),
+                len,
+                libc::PROT_READ | libc::PROT_WRITE,
+                libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
+                -1,
+                0,
+            )
+        };
+        if base == libc::MAP_FAILED {
+            return Err(OutOfMemory);
+        }
+        // Every page is about to be written, and faults one at a time would cost more than the writing.
+        for advice in [libc::MADV_HUGEPAGE, libc::MADV_POPULATE_WRITE] {
+            // SAFETY: the range is the new mapping. The advice changes no content, and a kernel may refuse it.
+            unsafe { libc::madvise(base, len, advice) };
+        }
+        let at = |offset| base.wrapping_byte_add(offset);
+        Ok(Self {
+            nodes: base.cast(),
+            ports: at(ports).cast(),
+            slots: at(slots).cast(),
+            chassis: at(chassis).cast(),
+            len,
+        })
+    }
+
+    #[inline]
+    pub fn node(&self, id: impl Into<Option<NodeId>>) -> *mut ibnd_node {
+        id.into().map_or(ptr::null_mut(), |id| self.nodes.wrapping_add(id.index()))
+    }
+
+    #[inline]
+    pub fn port(&self, id: impl Into<Option<PortId>>) -> *mut ibnd_port {
+        id.into().map_or(ptr::null_mut(), |id| self.ports.wrapping_add(id.index()))
+    }
+
+    pub fn chassis(&self, id: impl Into<Option<ChassisId>>) -> *mut ibnd_chassis {
+        id.into().map_or(ptr::null_mut(), |id| self.chassis.wrapping_add(id.index()))
+    }
+
+    pub fn slot(&self, index: usize) -> *mut *mut ibnd_port {
+        self.slots.wrapping_add(index)
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        // SAFETY: this is the whole mapping, and the fabric that pointed into it is gone.
+        unsafe { libc::munmap(self.nodes.cast::<c_void>(), self.len) };
+    }
+}
