@@ -1,7 +1,6 @@
-//! One zeroed mapping for all of a fabric's C structs, which is what makes load and destroy fast.
+//! One zeroed block for all of a fabric's C structs, which is what makes load and destroy fast.
 
-use std::alloc::Layout;
-use std::ffi::c_void;
+use std::alloc::{self, Layout, LayoutError};
 use std::ptr;
 
 use super::types::{ibnd_chassis, ibnd_node, ibnd_port};
@@ -22,7 +21,7 @@ pub(super) struct Arena {
     ports: *mut ibnd_port,
     slots: *mut *mut ibnd_port,
     chassis: *mut ibnd_chassis,
-    len: usize,
+    layout: Layout,
 }
 
 impl Arena {
@@ -32,27 +31,14 @@ impl Arena {
                 Layout::array::<ibnd_node>(counts.nodes)?.extend(Layout::array::<ibnd_port>(counts.ports)?)?;
             let (layout, slots) = layout.extend(Layout::array::<*mut ibnd_port>(counts.slots)?)?;
             let (layout, chassis) = layout.extend(Layout::array::<ibnd_chassis>(counts.chassis)?)?;
-            Ok((layout.size(), ports, slots, chassis))
+            Ok((layout, ports, slots, chassis))
         };
-        let (len, ports, slots, chassis) = lay_out().map_err(|_: std::alloc::LayoutError| OutOfMemory)?;
-        // SAFETY: this asks for a new private mapping, and touches no other.
-        let base = unsafe {
-            libc::mmap(
-                ptr::null_mut(),
-                len,
-                libc::PROT_READ | libc::PROT_WRITE,
-                libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
-                -1,
-                0,
-            )
-        };
-        if base == libc::MAP_FAILED {
+        let (layout, ports, slots, chassis) = lay_out().map_err(|_: LayoutError| OutOfMemory)?;
+        assert_ne!(layout.size(), 0, "a fabric has its start node");
+        // SAFETY: the size is not zero.
+        let base = unsafe { alloc::alloc_zeroed(layout) };
+        if base.is_null() {
             return Err(OutOfMemory);
-        }
-        // Every page is about to be written, and faults one at a time would cost more than the writing.
-        for advice in [libc::MADV_HUGEPAGE, libc::MADV_POPULATE_WRITE] {
-            // SAFETY: the range is the new mapping. The advice changes no content, and a kernel may refuse it.
-            unsafe { libc::madvise(base, len, advice) };
         }
         let at = |offset| base.wrapping_byte_add(offset);
         Ok(Self {
@@ -60,7 +46,7 @@ impl Arena {
             ports: at(ports).cast(),
             slots: at(slots).cast(),
             chassis: at(chassis).cast(),
-            len,
+            layout,
         })
     }
 
@@ -85,7 +71,7 @@ impl Arena {
 
 impl Drop for Arena {
     fn drop(&mut self) {
-        // SAFETY: this is the whole mapping, and the fabric that pointed into it is gone.
-        unsafe { libc::munmap(self.nodes.cast::<c_void>(), self.len) };
+        // SAFETY: this is the block that `new` got, and the fabric that pointed into it is gone.
+        unsafe { alloc::dealloc(self.nodes.cast(), self.layout) };
     }
 }
