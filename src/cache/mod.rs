@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 
 mod checksum;
+mod linker;
+mod listings;
 mod load;
 mod model;
 mod records;
@@ -25,8 +27,6 @@ pub(crate) use save::Summary;
 use crate::fabric::{MAX_NODES, MAX_PORTS};
 use crate::grow::OutOfMemory;
 use crate::{Error, Fabric};
-
-const BUFFER_LEN: usize = 64 * 1024;
 
 /// Why a cache file was refused.
 #[derive(Debug, thiserror::Error)]

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use zerocopy::little_endian::{U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
+use super::CacheFault;
 use crate::smp::Data;
 
 pub(super) const MAGIC: u32 = 0x8FE7_832B;
@@ -42,6 +43,12 @@ pub(crate) struct NodeRecord {
 pub(crate) struct Key {
     pub guid: U64,
     pub number: u8,
+}
+
+impl Key {
+    pub(super) fn repeated(self) -> CacheFault {
+        CacheFault::RepeatedKey { guid: self.guid.get(), number: self.number }
+    }
 }
 
 impl Hash for Key {

@@ -12,6 +12,8 @@ use crate::fabric::{NodeId, Problem};
 use crate::grow::{self, Map, OutOfMemory, TryPush};
 use crate::smp::Data;
 
+const BUFFER_LEN: usize = 64 << 10;
+
 pub(crate) struct Summary<N> {
     pub start: N,
     pub start_port: u8,
@@ -58,7 +60,7 @@ pub(super) fn write<R: Records>(fabric: &R, out: &mut dyn Write) -> io::Result<(
         longest_route: summary.longest_route.into(),
     };
 
-    let mut out = BufWriter::with_capacity(super::BUFFER_LEN, Checksummed::new(out));
+    let mut out = BufWriter::with_capacity(BUFFER_LEN, Checksummed::new(out));
     out.write_all(header.as_bytes())?;
     writer.write_nodes(&mut out)?;
     for port in fabric.ports() {

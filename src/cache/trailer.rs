@@ -16,6 +16,7 @@ use crate::smp::{Attribute, Data, Route};
 const OPENING_MAGIC: [u8; 8] = *b"ibndmore";
 pub(super) const FOOTER_MAGIC: [u8; 8] = *b"ibndlast";
 const VERSION: u32 = 1;
+const READ_STEP: usize = 64 << 10;
 
 /// Stands for no node where a position would.
 pub(super) const NO_NODE: u32 = u32::MAX;
@@ -217,7 +218,7 @@ impl Trailer {
         let len = opening.sections_len.get() as usize;
         while trailer.0.len() < len {
             let filled = trailer.0.len();
-            grow::extend_to(&mut trailer.0, len.min(filled + super::BUFFER_LEN), 0)?;
+            grow::extend_to(&mut trailer.0, len.min(filled + READ_STEP), 0)?;
             input.read_exact(&mut trailer.0[filled..])?;
         }
         let whole_len = U64::read_from_io(&mut *input)?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::index::{self, Index};
 use super::{Fabric, NodeId, Place, PortId, Problem};
-use crate::grow::{self, OutOfMemory, TryPush, table_id};
+use crate::grow::{self, Map, OutOfMemory, TryPush, table_id};
 use crate::smp::{Data, Description, NodeInfo, NodeKind, PortInfo, Route, SwitchInfo};
 
 table_id! {
@@ -105,6 +105,15 @@ impl Draft {
 
     pub fn port_at(&self, node: NodeId, number: u8) -> Option<PortId> {
         self.slots[self.nodes[node.index()].slot(number)?]
+    }
+
+    /// For each GUID, the first node in the list that has it.
+    pub fn nodes_by_guid(&self) -> Result<Map<u64, NodeId>, OutOfMemory> {
+        let mut nodes = grow::map_with_capacity(self.nodes.len())?;
+        for (position, node) in self.nodes.iter().enumerate() {
+            grow::entry(&mut nodes, node.guid, NodeId::new(position))?;
+        }
+        Ok(nodes)
     }
 
     pub fn place(&self, node: NodeId, port: Option<u8>) -> Place {

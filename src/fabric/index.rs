@@ -54,13 +54,10 @@ pub(crate) struct Index {
 impl Index {
     pub(super) fn new(draft: &Draft, source: Source, placed: &[PortId]) -> Result<Self, OutOfMemory> {
         let mut index = Self {
-            nodes: grow::map_with_capacity(draft.nodes.len())?,
+            nodes: draft.nodes_by_guid()?,
             ports: grow::map_with_capacity(draft.nodes.len())?,
             lids: Vec::new(),
         };
-        for (position, node) in draft.nodes.iter().enumerate() {
-            grow::entry(&mut index.nodes, node.guid, NodeId::new(position))?;
-        }
         let mut previous = None;
         for &id in placed.iter().rev() {
             let guid = draft.ports[id.index()].guid;
