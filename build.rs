@@ -8,7 +8,7 @@ use std::process::Command;
 mod generate;
 
 fn main() {
-    println!("cargo::rerun-if-changed=build-aux");
+    println!("cargo::rerun-if-changed=build-aux/nodedesc-size");
     println!("cargo::rustc-check-cfg=cfg(nodedesc_size, values(\"64\", \"65\"))");
     for variable in ["NODEDESC_SIZE", "PKG_CONFIG", "PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"] {
         println!("cargo::rerun-if-env-changed={variable}");

@@ -1,0 +1,52 @@
+# The demo, the tests and the developer's tools.
+
+BUILD_PACKAGES = gcc libc6-dev pkgconf libibumad-dev libibmad-dev
+SIMULATOR_PACKAGES = infiniband-diags ibsim-utils libumad2sim0 opensm
+# Stock's library and header are here only to be compared with.
+TEST_PACKAGES = libibnetdisc-dev g++ valgrind graphviz libclang-dev abigail-tools mandoc shellcheck git
+
+CLIPPY = $(CARGO) clippy --locked --workspace --all-targets
+COMPILE_STRICTLY = -O2 -Wall -Wextra -Werror -I$(BUILD)/include -c -o /dev/null
+
+.PHONY: deps demo sim-preload test test-rust test-generated lint generate bench fuzz
+
+deps:
+	@build-aux/install-missing $(BUILD_PACKAGES) $(SIMULATOR_PACKAGES) $(TEST_PACKAGES)
+
+demo: lib
+	@demo/run $(BUILD)
+
+sim-preload: $(BUILD)/libsimumad.so
+
+$(BUILD)/libsimumad.so: $(SOURCES) $(shell find sim -type f)
+	$(CARGO) build --locked --release --package ibnetdisc-sim-preload
+	install -D $(CARGO_TARGET_DIR)/release/libsimumad.so $@
+
+test: test-rust test-generated
+
+test-rust: lib sim-preload
+	$(CARGO) test --locked --workspace --features capi
+
+test-generated:
+	build-aux/with-generated diff -u
+
+generate:
+	build-aux/with-generated cp
+
+lint: $(HEADERS)
+	$(CARGO) fmt --all --check
+	$(CLIPPY) --no-default-features -- -D warnings
+	$(CLIPPY) --no-default-features --features capi -- -D warnings
+	$(CLIPPY) -- -D warnings
+	$(CLIPPY) --all-features -- -D warnings
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --workspace --no-deps --features capi
+	git grep -lE '^#!.*/(env )?(ba)?sh$$' | xargs shellcheck --external-sources
+	git ls-files '*.c' | xargs -rn1 $(CC) $(COMPILE_STRICTLY)
+	git ls-files '*.cpp' | xargs -rn1 $(CXX) $(COMPILE_STRICTLY)
+	git ls-files man | xargs -r mandoc -Tlint -Wwarning
+
+bench: lib sim-preload
+	$(CARGO) bench --locked --workspace -- $(BENCH_ARGS)
+
+fuzz:
+	$(CARGO) run --locked --profile fuzz --example fuzz -- $(FUZZ_ARGS)
