@@ -17,7 +17,7 @@ SYSTEM_LIBS = -lpthread -ldl
 HEADERS = $(addprefix $(BUILD)/,$(wildcard include/infiniband/*.h))
 COMPLETIONS = $(addprefix $(BUILD)/completions/,bash zsh fish)
 # Make decides when to run cargo, so that `sudo make install` works where root has none.
-SOURCES := Makefile Cargo.toml Cargo.lock build.rs $(shell find src -type f)
+SOURCES := Makefile Cargo.toml Cargo.lock build.rs $(shell find src build-aux/staticlib -type f)
 CHOICES = $(BUILD)/nodedesc-size $(BUILD)/flags
 
 # The remapping keeps this machine's folders out of the binaries. RUSTFLAGS would hide it, so it joins the list.
@@ -48,10 +48,10 @@ $(BUILD)/flags: FORCE
 # Both libraries come from this object: all that the exports reach, with every other symbol local.
 # Dissolving the section groups lets a program link it beside another Rust library.
 $(BUILD)/ibnetdisc.o: $(SOURCES) $(CHOICES) $(VERSION_SCRIPT)
-	$(RUSTC_DIST) --lib --crate-type staticlib --no-default-features --features capi
+	$(RUSTC_DIST) --package ibnetdisc-staticlib --crate-type staticlib --features ibnetdisc/capi
 	@printf 'EXTERN(%s)\n' $(EXPORTS) >$(BUILD)/exports.ld
 	$(CC) $(CFLAGS) -r -nostdlib -Wl,--gc-sections,--force-group-allocation,--build-id=none \
-		-o $@ $(BUILD)/exports.ld $(DIST_OUTPUT)/libibnetdisc.a
+		-o $@ $(BUILD)/exports.ld $(DIST_OUTPUT)/libibnetdisc_staticlib.a
 	$(OBJCOPY) --wildcard --keep-global-symbol='ibnd_*' --remove-section='.llvm*' $@
 
 # rustc's own shared libraries cannot carry symbol versions.
