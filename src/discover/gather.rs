@@ -8,7 +8,7 @@ use super::{ScanOptions, routing};
 use crate::Error;
 use crate::fabric::{Problem, ProblemKind};
 use crate::grow::{OutOfMemory, TryPush};
-use crate::schedule::{Answer, Failure, Lane, Queue, Work};
+use crate::schedule::{Answer, Failure, Lanes, Queue, Work};
 use crate::smp::{Attribute, Data, Description, NodeInfo, NodeKind, PortInfo, Request, Route, SwitchInfo};
 
 /// A problem whose node has no place in the fabric yet.
@@ -220,7 +220,7 @@ impl Work for Gather<'_> {
         )
     }
 
-    fn lanes(&self, job: Job) -> (Lane, Option<Lane>) {
+    fn lanes(&self, job: Job) -> Lanes {
         job.lanes(&self.survey)
     }
 
@@ -245,6 +245,9 @@ impl Work for Gather<'_> {
     fn answered(&mut self, job: Job, answer: Answer<'_>, queue: &mut Queue<Job>) -> Result<(), Error> {
         if job.scouts.is_some() {
             return Ok(());
+        }
+        if answer.follows_outage {
+            self.repairs.doubt();
         }
         let (end, data, route) = (job.end(), *answer.data, &answer.request.route);
         match job.ask {

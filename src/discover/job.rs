@@ -4,7 +4,7 @@ use std::num::NonZeroU8;
 
 use super::survey::{End, SiteId, Survey};
 use crate::grow::OutOfMemory;
-use crate::schedule::{Lane, Queue};
+use crate::schedule::{Lane, Lanes, Queue};
 use crate::smp::{Attribute, Request, Route};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,9 +81,12 @@ impl Job {
     }
 
     /// A probe also counts toward the agent at its far end, where that is known.
-    pub fn lanes(self, survey: &Survey) -> (Lane, Option<Lane>) {
-        let far = if self.ask == Ask::Probe { survey.socket(self.end()).peer } else { None };
-        (self.lane(), far.map(|far| Self::new(Ask::Check, far).lane()))
+    pub fn lanes(self, survey: &Survey) -> Lanes {
+        if self.ask != Ask::Probe {
+            return Lanes { agent: Some(self.lane()), group: None };
+        }
+        let agent = survey.socket(self.end()).peer.map(|far| Self::new(Ask::Check, far).lane());
+        Lanes { agent, group: Some(self.lane()) }
     }
 
     pub fn enqueue(self, queue: &mut Queue<Self>) -> Result<(), OutOfMemory> {

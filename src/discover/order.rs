@@ -128,27 +128,31 @@ impl Replay<'_> {
         if survey.pivot.is_some() && survey.start.is_some_and(|start| start.end == near) {
             return self.queue.try_push(Step::Pivot);
         }
-        let is_way_back = match survey.hub().filter(|hub| hub.end.site == near.site) {
-            Some(hub) => survey.pivot.is_some() && hub.end == near,
-            None => self.order.placing(near.site).is_some_and(|placing| placing.arrival == near),
-        };
-        let is_up = survey.port_info(near).is_some_and(PortInfo::is_link_up);
-        if is_way_back || !is_up || !survey.forwards(near) || !survey.is_within_max_hops(near.site) {
-            return Ok(());
-        }
-
         let hops = self.order.placing(near.site).map_or(0, |placing| placing.route.hops().len()) + 1;
-        let fits = hops <= Route::MAX_HOPS;
-        if fits {
+        let is_probed = self.would_probe(near) && hops <= Route::MAX_HOPS;
+        if is_probed {
             self.order.longest_route = self.order.longest_route.max(hops);
         }
+
         let socket = survey.socket(near);
-        let Some(far) = socket.peer else { return Ok(()) };
+        let Some(far) = socket.peer.filter(|&far| !self.is_placed[survey.socket_index(survey.end_port(far))]) else {
+            return Ok(());
+        };
         let is_avoided = socket.is_suspect && survey.site(far.site).was_rerouted;
-        if fits && !is_avoided && survey.trusted_sighting(near).is_some() {
+        if is_probed && !is_avoided && survey.trusted_sighting(near).is_some() {
             self.queue.try_push(Step::Probe { near, far })
         } else {
             self.last_resorts.try_push(far)
         }
+    }
+
+    fn would_probe(&self, end: End) -> bool {
+        let survey = self.survey;
+        let is_way_back = match survey.hub().filter(|hub| hub.end.site == end.site) {
+            Some(hub) => survey.pivot.is_some() && hub.end == end,
+            None => self.order.placing(end.site).is_some_and(|placing| placing.arrival == end),
+        };
+        let is_up = survey.port_info(end).is_some_and(PortInfo::is_link_up);
+        is_up && !is_way_back && survey.forwards(end) && survey.is_within_max_hops(end.site)
     }
 }

@@ -10,7 +10,9 @@ mod problem;
 
 pub(crate) use draft::{Draft, NodeData, PortData, Source};
 pub use handles::{Node, Port};
-pub(crate) use index::{BUCKETS, Index, bucket_of};
+pub(crate) use index::Index;
+#[cfg(feature = "capi")]
+pub(crate) use index::{BUCKETS, bucket_of};
 pub use link::{Link, Speed};
 pub use problem::{Completeness, Place, Problem, ProblemKind};
 

@@ -17,6 +17,21 @@ table_id! {
 /// The most requests in one lane at a time. A second goes only when no idle lane has work.
 const LANE_WIDTH: usize = 2;
 
+/// The lanes that a request occupies while it is in flight.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes {
+    /// That of the agent which is to answer, if it is known. Its pace is remembered.
+    pub agent: Option<Lane>,
+    /// One that stands for many agents, such as all those beyond a switch.
+    pub group: Option<Lane>,
+}
+
+impl Lanes {
+    fn each(self) -> impl Iterator<Item = Lane> {
+        self.agent.into_iter().chain(self.group)
+    }
+}
+
 struct Entry<J> {
     job: J,
     next: Option<EntryId>,
@@ -67,7 +82,7 @@ impl<J: Copy> Queue<J> {
     }
 
     /// Takes a job that all its lanes have room for, preferring idle lanes.
-    pub(super) fn pop(&mut self, lanes_of: impl Fn(J) -> (Lane, Option<Lane>)) -> Result<Option<J>, OutOfMemory> {
+    pub(super) fn pop(&mut self, lanes_of: impl Fn(J) -> Lanes) -> Result<Option<J>, OutOfMemory> {
         while let Some((load, lane)) = (0..LANE_WIDTH).find_map(|load| Some((load, self.ready[load].pop_front()?))) {
             let state = &mut self.lanes[lane.index()];
             state.listed[load] = false;
@@ -80,7 +95,7 @@ impl<J: Copy> Queue<J> {
             state.tail = state.head.and(state.tail);
             self.len -= 1;
             self.list(lane)?;
-            match each(lanes_of(job)).find(|&other| self.load(other) > load) {
+            match lanes_of(job).each().find(|&other| self.load(other) > load) {
                 Some(busier) => self.push(busier, job)?,
                 None => return Ok(Some(job)),
             }
@@ -88,19 +103,19 @@ impl<J: Copy> Queue<J> {
         Ok(None)
     }
 
-    pub(super) fn has_room(&self, lanes: (Lane, Option<Lane>)) -> bool {
-        each(lanes).all(|lane| self.load(lane) < LANE_WIDTH)
+    pub(super) fn has_room(&self, lanes: Lanes) -> bool {
+        lanes.each().all(|lane| self.load(lane) < LANE_WIDTH)
     }
 
-    pub(super) fn enter(&mut self, lanes: (Lane, Option<Lane>)) -> Result<(), OutOfMemory> {
-        each(lanes).try_for_each(|lane| {
+    pub(super) fn enter(&mut self, lanes: Lanes) -> Result<(), OutOfMemory> {
+        lanes.each().try_for_each(|lane| {
             self.state(lane)?.busy += 1;
             self.list(lane)
         })
     }
 
-    pub(super) fn leave(&mut self, lanes: (Lane, Option<Lane>)) -> Result<(), OutOfMemory> {
-        each(lanes).try_for_each(|lane| {
+    pub(super) fn leave(&mut self, lanes: Lanes) -> Result<(), OutOfMemory> {
+        lanes.each().try_for_each(|lane| {
             self.state(lane)?.busy -= 1;
             self.list(lane)
         })
@@ -124,8 +139,4 @@ impl<J: Copy> Queue<J> {
         }
         Ok(())
     }
-}
-
-fn each((first, second): (Lane, Option<Lane>)) -> impl Iterator<Item = Lane> {
-    std::iter::once(first).chain(second)
 }

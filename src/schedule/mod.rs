@@ -14,7 +14,7 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 pub(crate) use driver::run;
-pub(crate) use lanes::{Lane, Queue};
+pub(crate) use lanes::{Lane, Lanes, Queue};
 
 use crate::Error;
 use crate::fabric::{Place, Problem, ProblemKind};
@@ -86,6 +86,8 @@ pub(crate) struct Answer<'a> {
     pub data: &'a Data,
     /// Whether it answers a resend, which suggests that the route loses packets.
     pub was_resent: bool,
+    /// Whether it took so long that a cable could have been moved meanwhile.
+    pub follows_outage: bool,
 }
 
 /// A set of requests that grows as answers come.
@@ -95,8 +97,8 @@ pub(crate) trait Work {
 
     fn request(&self, job: Self::Job) -> Request;
 
-    /// The lanes that `job` occupies while in flight: the one it was queued in, and perhaps another.
-    fn lanes(&self, job: Self::Job) -> (Lane, Option<Lane>);
+    /// They must include the lane that `job` was queued in.
+    fn lanes(&self, job: Self::Job) -> Lanes;
 
     /// Whether `data` can be the answer. If not, the request is sent again.
     fn is_plausible(&self, _job: Self::Job, _data: &Data) -> bool {

@@ -8,10 +8,10 @@ use crate::grow::{self, OutOfMemory};
 /// Below this, a late answer is more likely a busy processor than a lost packet.
 const LEAST_WAIT: Duration = Duration::from_millis(5);
 
-/// Each resend waits this many times as long as the one before.
+/// The least wait grows this much with each resend, so that a few attempts outlast a burst of loss.
 const BACK_OFF: u32 = 16;
 
-/// What one lane has shown, in microseconds.
+/// What one agent has shown, in microseconds.
 #[derive(Clone, Copy, Default)]
 struct Pace {
     round_trip: u32,
@@ -47,47 +47,56 @@ impl Timing {
         Self { timeout, retries: options.retries, is_capped, estimate: None, paces: Vec::new() }
     }
 
-    pub fn answered(&mut self, lane: Lane, round_trip: Duration) -> Result<(), OutOfMemory> {
+    pub fn answered(&mut self, agent: Option<Lane>, round_trip: Duration) -> Result<(), OutOfMemory> {
         self.estimate = Some(match self.estimate {
             None => (round_trip, round_trip / 2),
             Some((mean, deviation)) => ((mean * 7 + round_trip) / 8, (deviation * 3 + mean.abs_diff(round_trip)) / 4),
         });
-        let pace = self.pace(lane)?;
         // Slow to forget, since answers from one agent's queue come in bursts.
-        *pace = Pace { round_trip: micros(round_trip).max(pace.round_trip / 4 * 3), rest: 0 };
-        Ok(())
+        self.update(agent, |pace| Pace { round_trip: micros(round_trip).max(pace.round_trip / 4 * 3), rest: 0 })
     }
 
-    /// Slows a lane that has not answered for `waited`: its agent may be slow, not dead.
-    pub fn unanswered(&mut self, lane: Lane, waited: Duration) -> Result<(), OutOfMemory> {
-        self.pace(lane)?.rest = micros((waited * 2).min(self.timeout / 16));
+    /// Eases off an agent that has not answered for `waited`: it may be slow, not dead.
+    pub fn unanswered(&mut self, agent: Option<Lane>, waited: Duration) -> Result<(), OutOfMemory> {
+        let rest = micros((waited * 2).min(self.timeout / 16));
+        self.update(agent, |pace| Pace { rest, ..pace })
+    }
+
+    fn update(&mut self, agent: Option<Lane>, change: impl FnOnce(Pace) -> Pace) -> Result<(), OutOfMemory> {
+        if let Some(index) = agent.map(Lane::index) {
+            grow::extend_to(&mut self.paces, index + 1, Pace::default())?;
+            self.paces[index] = change(self.paces[index]);
+        }
         Ok(())
     }
 
     /// Plans attempt number `attempt` of a request that was first sent `age` ago.
-    pub fn plan(&mut self, lane: Lane, attempt: u32, age: Duration) -> Result<Plan, OutOfMemory> {
-        let pace = *self.pace(lane)?;
-        let expected = self.estimate.map_or(self.timeout / 4, |(mean, deviation)| mean * 2 + deviation * 4);
-        let overdue = expected.max(Duration::from_micros(pace.round_trip.into()) * 3).max(LEAST_WAIT).min(self.timeout);
+    pub fn plan(&self, agent: Option<Lane>, attempt: u32, age: Duration) -> Plan {
+        let pace = agent.and_then(|lane| self.paces.get(lane.index())).copied().unwrap_or_default();
+        let usual = self.estimate.map_or(self.timeout / 4, |(mean, deviation)| mean * 2 + deviation * 4);
+        let expected = usual.max(Duration::from_micros(pace.round_trip.into()) * 3).max(LEAST_WAIT);
+        let overdue = expected.min(self.timeout);
         let lanes_free = overdue.max(Duration::from_micros(pace.rest.into()));
 
-        // Stock sends attempt n after n time-outs. We are never later, and the last is never sooner.
-        let stocks_resend = (self.timeout * attempt.saturating_add(1)).saturating_sub(age).max(overdue);
+        // Stock sends attempt n after n time-outs, and hears a late answer to any of them until the end.
+        // Under a cap a resend ends the listening, so it waits for a slow agent, and the early ones leave time for that.
+        let (spacing, least) = if self.is_capped {
+            (self.timeout / 4, expected.min(self.timeout * self.retries.max(1)))
+        } else {
+            (self.timeout, overdue)
+        };
+        let last = (self.timeout * self.retries).saturating_sub(age).max(least);
         let (resend, listen) = match self.retries - attempt {
-            0 => return Ok(Plan { overdue, lanes_free, resend: None, listen: self.timeout }),
-            // Listens to the very end, for an agent that takes longer than one time-out.
-            1 => (stocks_resend, stocks_resend + self.timeout),
+            0 => return Plan { overdue, lanes_free, resend: None, listen: self.timeout },
+            1 => (last, last + self.timeout),
             _ => {
-                let early = overdue.saturating_mul(BACK_OFF.saturating_pow(attempt)).min(stocks_resend);
-                (early, (early * 4).max(self.timeout / 4))
+                let backed_off = overdue.saturating_mul(2_u32.saturating_pow(attempt));
+                let backed_off = backed_off.max(LEAST_WAIT.saturating_mul(BACK_OFF.saturating_pow(attempt)));
+                let early = backed_off.min((spacing * (attempt + 1)).saturating_sub(age)).max(least);
+                (early, (early * 4).clamp(self.timeout / 4, last + self.timeout))
             }
         };
-        Ok(Plan { overdue, lanes_free, resend: Some(resend), listen: if self.is_capped { resend } else { listen } })
-    }
-
-    fn pace(&mut self, lane: Lane) -> Result<&mut Pace, OutOfMemory> {
-        grow::extend_to(&mut self.paces, lane.index() + 1, Pace::default())?;
-        Ok(&mut self.paces[lane.index()])
+        Plan { overdue, lanes_free, resend: Some(resend), listen: if self.is_capped { resend } else { listen } }
     }
 }
 

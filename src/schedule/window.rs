@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::timing::Timing;
-use super::{Answer, Failure, Lane, Queue, RequestOptions, Work};
+use super::{Answer, Failure, Lanes, Queue, RequestOptions, Work};
 use crate::Error;
 use crate::grow::OutOfMemory;
 use crate::smp::{self, Packet, Reply, Request};
@@ -12,6 +12,12 @@ use crate::smp::{self, Packet, Reply, Request};
 const DEFAULT_WINDOW: usize = 8;
 const HIGHEST_CAP: usize = 128;
 const MOST_OUTSTANDING: usize = 256;
+
+/// The attempts that go to an unknown agent while other work waits.
+const BLIND_ATTEMPTS: u32 = 2;
+
+/// No link trains sooner than this.
+const OUTAGE: Duration = Duration::from_millis(500);
 
 /// How long past its time-out we wait for the kernel to say so. ibsim's shim never does.
 const NOTICE_GRACE: Duration = Duration::from_millis(50);
@@ -40,19 +46,12 @@ enum Next {
 pub(super) struct Attempt {
     transaction: u32,
     flight: u32,
-    lanes: (Lane, Option<Lane>),
+    lanes: Lanes,
     sent: Duration,
     /// Each is `None` once it has passed.
     overdue_at: Option<Duration>,
     lanes_free_at: Option<Duration>,
     forget_at: Duration,
-}
-
-impl Attempt {
-    /// The lane that best stands for the agent that is to answer.
-    fn agent(&self) -> Lane {
-        self.lanes.1.unwrap_or(self.lanes.0)
-    }
 }
 
 pub(super) struct Outgoing {
@@ -117,8 +116,15 @@ impl<J: Copy> Scheduler<J> {
             return Ok(None);
         }
         let transaction = self.sent.wrapping_add(1);
-        let can_resend =
-            |flight: &Flight<J>| flight.next == Next::ResendNow && self.queue.has_room(work.lanes(flight.job));
+        let is_other_work = !self.queue.is_empty() && self.flights.len() < MOST_OUTSTANDING;
+        let can_resend = |flight: &Flight<J>| {
+            flight.next == Next::ResendNow && {
+                // Many such requests may be overrunning one slow agent. The other work tends to show whose they are.
+                let lanes = work.lanes(flight.job);
+                let is_put_off = lanes.agent.is_none() && flight.attempts >= BLIND_ATTEMPTS && is_other_work;
+                !is_put_off && self.queue.has_room(lanes)
+            }
+        };
         let position = self.flights.iter().position(can_resend).unwrap_or(self.flights.len());
         if position == self.flights.len() {
             if position == MOST_OUTSTANDING {
@@ -140,8 +146,7 @@ impl<J: Copy> Scheduler<J> {
 
         let flight = &mut self.flights[position];
         let lanes = work.lanes(flight.job);
-        let plan =
-            self.timing.plan(lanes.1.unwrap_or(lanes.0), flight.attempts, now.saturating_sub(flight.first_sent))?;
+        let plan = self.timing.plan(lanes.agent, flight.attempts, now.saturating_sub(flight.first_sent));
         work.sending(&flight.request, flight.attempts);
         flight.attempts = flight.attempts.saturating_add(1);
         flight.next = plan.resend.map_or(Next::GiveUp, |wait| Next::ResendAt(now + wait));
@@ -165,14 +170,16 @@ impl<J: Copy> Scheduler<J> {
         let Some(attempt) = self.hear(packet)? else {
             return Ok(());
         };
-        self.timing.answered(attempt.agent(), now.saturating_sub(attempt.sent))?;
+        self.timing.answered(attempt.lanes.agent, now.saturating_sub(attempt.sent))?;
         let Some(position) = self.flight_of(&attempt) else {
             return Ok(());
         };
         let flight = &mut self.flights[position];
         flight.failure = match flight.request.decode(packet) {
             Reply::Data(data) if work.is_plausible(flight.job, data) => {
-                let answer = Answer { request: &flight.request, data, was_resent: attempt.transaction != flight.id };
+                let was_resent = attempt.transaction != flight.id;
+                let follows_outage = attempt.sent - flight.first_sent >= OUTAGE;
+                let answer = Answer { request: &flight.request, data, was_resent, follows_outage };
                 work.answered(flight.job, answer, &mut self.queue)?;
                 self.flights.remove(position);
                 return Ok(());
@@ -212,7 +219,7 @@ impl<J: Copy> Scheduler<J> {
             attempt.overdue_at.take_if(|due| is_over || *due <= now);
             if let Some(due) = attempt.lanes_free_at.take_if(|due| is_over || *due <= now) {
                 self.queue.leave(attempt.lanes)?;
-                self.timing.unanswered(attempt.agent(), due - attempt.sent)?;
+                self.timing.unanswered(attempt.lanes.agent, due - attempt.sent)?;
             }
         }
         self.attempts.retain(|attempt| attempt.forget_at > now);
