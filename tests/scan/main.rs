@@ -1,0 +1,8 @@
+//! The scan on a simulated fabric with a virtual clock.
+
+mod broken;
+mod changing;
+mod patience;
+mod properties;
+mod starts;
+mod truth;
