@@ -48,5 +48,17 @@ lint: $(HEADERS)
 bench: lib sim-preload
 	$(CARGO) bench --locked --workspace -- $(BENCH_ARGS)
 
+FUZZ_TARGETS ?= cache smp description
+FUZZ_SECONDS ?= 600
+# What libFuzzer needs to see coverage. Naming a target keeps these flags from the build scripts.
+FUZZ_FLAGS = -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
+	$(addprefix -Cllvm-args=-sanitizer-coverage-,inline-8bit-counters pc-table trace-compares)
+
 fuzz:
-	$(CARGO) run --locked --profile fuzz --example fuzz -- $(FUZZ_ARGS)
+	set -e; for target in $(FUZZ_TARGETS); do \
+		mkdir -p $(BUILD)/fuzz/$$target; \
+		FUZZ_TARGET=$$target RUSTFLAGS='$(FUZZ_FLAGS)' $(CARGO) run --locked --profile fuzz \
+			--target $$(rustc --print host-tuple) --package ibnetdisc-fuzz --features libfuzzer --example fuzz -- \
+			-max_total_time=$(FUZZ_SECONDS) -rss_limit_mb=512 -timeout=20 -len_control=20 \
+			-artifact_prefix=fuzz/inputs/$$target/ $(BUILD)/fuzz/$$target fuzz/inputs/$$target; \
+	done
