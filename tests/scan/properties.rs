@@ -79,7 +79,8 @@ proptest! {
         prop_assert!(contents(&fabric) == contents(&topology.scan()));
         for ((_, _, attribute, _), times) in wire.log.as_ref().unwrap() {
             // After an outage, a second NodeInfo checks each switch's route.
-            prop_assert!(times.len() <= if *attribute == Attribute::NODE_INFO { 8 } else { 4 });
+            let most = if *attribute == Attribute::NODE_INFO { 8 } else { 4 };
+            prop_assert!(times.len() <= most);
         }
         assert_within_caps(&wire, &options);
     }
