@@ -1,16 +1,16 @@
 //! Builds the model from the answers and their order.
 
-use super::gather::Trouble;
 use super::order::Order;
 use super::survey::{End, SiteId, Survey};
-use crate::fabric::{Draft, Fabric, NodeData, NodeId, PortData, PortId, Problem, Source};
+use super::troubles::Troubles;
+use crate::fabric::{Draft, Fabric, NodeData, NodeId, PortData, PortId, Source};
 use crate::grow::{self, OutOfMemory};
 use crate::smp::PortInfo;
 
 pub(super) fn fabric(
     survey: Survey,
     order: Order,
-    troubles: Vec<Trouble>,
+    troubles: Troubles,
     packets_sent: u32,
 ) -> Result<Fabric, OutOfMemory> {
     let node_count = order.nodes.len();
@@ -21,7 +21,7 @@ pub(super) fn fabric(
     let mut draft = Draft {
         nodes: grow::with_capacity(node_count)?,
         ports: grow::with_capacity(order.ports.len())?,
-        slots: grow::with_capacity(survey.socket_count())?,
+        slots: grow::with_capacity(survey.sockets.len())?,
         routes: grow::collect(order.nodes.iter().rev().map(|placing| placing.route))?,
         gaps_are_known: true,
         start_port: survey.start.map_or(0, |start| start.end.port),
@@ -73,17 +73,9 @@ pub(super) fn fabric(
         }
     }
 
-    let problems = troubles.iter().map(|&Trouble { site, port, problem }| Problem {
-        place: node_of(site).map(|node| draft.place(node, port)),
-        ..problem
-    });
-    draft.problems = grow::collect(problems)?;
-    draft.problems.sort_unstable_by_key(|problem| {
-        let place = problem.place.map(|place| (std::cmp::Reverse(place.node), place.port));
-        (place, problem.attribute, problem.kind)
-    });
+    draft.problems = troubles.into_problems(|site, port| Some(draft.place(node_of(site)?, port)))?;
 
-    drop((survey, order, troubles));
+    drop((survey, order));
     let placed = grow::collect((0..draft.ports.len()).map(PortId::new))?;
     draft.finish(Source::Scan, NodeId::new(node_count - 1), &placed)
 }

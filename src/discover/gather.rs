@@ -4,26 +4,20 @@ use super::event::{ScanEvent, Sighting};
 use super::job::{Ask, Job};
 use super::repair::Repairs;
 use super::survey::{End, Origin, SiteId, Survey};
+use super::troubles::Troubles;
 use super::{ScanOptions, routing};
 use crate::Error;
-use crate::fabric::{Problem, ProblemKind};
+use crate::fabric::ProblemKind;
 use crate::grow::{OutOfMemory, TryPush};
 use crate::schedule::{Answer, Failure, Lanes, Queue, Work};
-use crate::smp::{Attribute, Data, Description, NodeInfo, NodeKind, PortInfo, Request, Route, SwitchInfo};
-
-/// A problem whose node has no place in the fabric yet.
-pub(super) struct Trouble {
-    pub site: SiteId,
-    pub port: Option<u8>,
-    pub problem: Problem,
-}
+use crate::smp::{Data, Description, NodeInfo, NodeKind, PortInfo, Request, Route, SwitchInfo};
 
 pub(super) struct Gather<'a> {
     survey: Survey,
     repairs: Repairs,
     /// Ports that are too far to probe, unless a shorter way to them turns up.
     held: Vec<End>,
-    troubles: Vec<Trouble>,
+    troubles: Troubles,
     /// The sightings that the last settling of cables dropped.
     contradicted: Vec<(End, End)>,
     switch_count: usize,
@@ -36,7 +30,7 @@ impl<'a> Gather<'a> {
             survey: Survey::new(options, local_lid),
             repairs: Repairs::default(),
             held: Vec::new(),
-            troubles: Vec::new(),
+            troubles: Troubles::default(),
             contradicted: Vec::new(),
             switch_count: 0,
             observer,
@@ -44,31 +38,27 @@ impl<'a> Gather<'a> {
     }
 
     /// All that was learned, and all that went wrong for good.
-    pub fn finish(mut self) -> Result<(Survey, Vec<Trouble>), OutOfMemory> {
-        for (job, problem) in self.repairs.unsolved() {
-            self.troubles.try_push(Trouble { site: job.end().site, port: job.named_port(), problem })?;
+    pub fn finish(self) -> Result<(Survey, Troubles), OutOfMemory> {
+        let Self { mut survey, mut troubles, repairs, contradicted, held, .. } = self;
+        for (job, problem) in repairs.unsolved() {
+            troubles.add(job.end().site, job.named_port(), problem)?;
         }
-        for (near, far) in std::mem::take(&mut self.contradicted) {
-            self.report_duplicate(near, self.survey.site(far.site).info.guid())?;
+        for (near, far) in contradicted {
+            troubles.add_duplicate(&survey, near, survey.site(far.site).info.guid())?;
         }
-        for end in self.held {
-            if self.survey.is_within_max_hops(end.site) && self.survey.socket(end).peer.is_none() {
-                let route = Some(self.survey.site(end.site).route);
-                let problem = Problem { route, ..Problem::new(ProblemKind::RouteTooLong, None) };
-                self.troubles.try_push(Trouble { site: end.site, port: Some(end.port), problem })?;
+        for site in survey.site_ids() {
+            for end in survey.ends(site) {
+                if survey.forget_pulled_cable(end) {
+                    troubles.add_at(&survey, site, Some(end.port), ProblemKind::FabricChanged)?;
+                }
             }
         }
-        Ok((self.survey, self.troubles))
-    }
-
-    fn report_duplicate(&mut self, near: End, guid: u64) -> Result<(), OutOfMemory> {
-        let problem = Problem {
-            route: self.survey.route_beyond(near),
-            attribute: Some(Attribute::NODE_INFO),
-            subject: guid,
-            ..Problem::new(ProblemKind::DuplicateNodeGuid, None)
-        };
-        self.troubles.try_push(Trouble { site: near.site, port: Some(near.port), problem })
+        for end in held {
+            if survey.is_within_max_hops(end.site) && survey.socket(end).peer.is_none() {
+                troubles.add_at(&survey, end.site, Some(end.port), ProblemKind::RouteTooLong)?;
+            }
+        }
+        Ok((survey, troubles))
     }
 
     /// Takes a NodeInfo answer. Gives the port arrived at, and whether that is now a way in to read by.
@@ -152,7 +142,7 @@ impl<'a> Gather<'a> {
                 self.survey.pivot = Some(Origin { end, route: *route });
                 self.survey.connect(end, start, true);
             }
-            _ => self.report_duplicate(start, info.guid())?,
+            _ => self.troubles.add_duplicate(&self.survey, start, info.guid())?,
         }
         Ok(())
     }
@@ -163,7 +153,7 @@ impl<'a> Gather<'a> {
             Some((far, enters)) => self.survey.connect(near, far, enters),
             None => {
                 self.repairs.doubt();
-                self.report_duplicate(near, info.guid())?;
+                self.troubles.add_duplicate(&self.survey, near, info.guid())?;
             }
         }
         Ok(())
@@ -175,10 +165,10 @@ impl<'a> Gather<'a> {
             return Ok(());
         }
         (site.has_moved, site.was_rerouted) = (true, true);
-        let problem = Problem { route: Some(site.route), ..Problem::new(ProblemKind::FabricChanged, None) };
+
         let entry = id.at(site.entry);
         routing::suspect(&mut self.survey, entry);
-        self.troubles.try_push(Trouble { site: id, port: None, problem })
+        self.troubles.add_at(&self.survey, id, None, ProblemKind::FabricChanged)
     }
 
     fn port_read(&mut self, end: End, info: PortInfo, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod assemble;
+mod cables;
 mod event;
 mod gather;
 mod job;
@@ -10,6 +11,7 @@ mod order;
 mod repair;
 mod routing;
 mod survey;
+mod troubles;
 
 use std::num::NonZeroU32;
 

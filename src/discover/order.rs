@@ -51,13 +51,13 @@ pub(super) fn arrange(survey: &Survey) -> Result<Order, OutOfMemory> {
         survey,
         order: Order {
             nodes: grow::with_capacity(survey.sites.len())?,
-            ports: grow::with_capacity(survey.socket_count())?,
+            ports: grow::with_capacity(survey.sockets.len())?,
             positions: grow::filled(survey.sites.len(), None)?,
             longest_route: survey.from.hops().len(),
         },
         queue: VecDeque::new(),
         last_resorts: VecDeque::new(),
-        is_placed: grow::filled(survey.socket_count(), false)?,
+        is_placed: grow::filled(survey.sockets.len(), false)?,
     };
     if let Some(start) = survey.start {
         replay.arrive(start.end, start.route)?;

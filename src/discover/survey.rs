@@ -89,7 +89,7 @@ pub(super) struct Origin {
 
 pub(super) struct Survey {
     pub sites: Vec<Site>,
-    sockets: Vec<Socket>,
+    pub sockets: Vec<Socket>,
     readings: Vec<Reading>,
     extended: Vec<Data>,
     by_guid: Map<u64, SiteId>,
@@ -139,10 +139,6 @@ impl Survey {
 
     pub fn find(&self, guid: u64) -> Option<SiteId> {
         self.by_guid.get(&guid).copied()
-    }
-
-    pub fn socket_count(&self) -> usize {
-        self.sockets.len()
     }
 
     pub fn socket_index(&self, end: End) -> usize {
@@ -277,46 +273,5 @@ impl Survey {
             Some(origin) => Some(origin.route),
             None => self.route_beyond(self.socket(end).seen?),
         }
-    }
-
-    /// Records that a request out of `near` arrived at `far`. If `enters`, `far`'s node is read that way.
-    pub fn connect(&mut self, near: End, far: End, enters: bool) {
-        let socket = self.socket_mut(near);
-        (socket.seen, socket.peer) = (Some(far), Some(far));
-        let socket = self.socket_mut(far);
-        socket.peer.get_or_insert(near);
-        if enters {
-            (socket.seen, socket.was_entered) = (Some(near), true);
-        }
-    }
-
-    /// Where `end` was seen to lead, unless that was seen through a switch that has moved.
-    pub fn trusted_sighting(&self, end: End) -> Option<End> {
-        let socket = self.socket(end);
-        let far = socket.seen?;
-        let is_tainted = self.site(end.site).has_moved || (socket.was_entered && self.site(far.site).has_moved);
-        (!is_tainted).then_some(far)
-    }
-
-    /// Decides which cables are real, and returns the sightings that contradict what the far port says.
-    pub fn settle_cables(&mut self) -> Result<Vec<(End, End)>, OutOfMemory> {
-        self.sockets.iter_mut().for_each(|socket| socket.peer = None);
-        let mut contradicted = Vec::new();
-        for site in self.site_ids() {
-            for near in self.ends(site) {
-                let Some(far) = self.trusted_sighting(near) else { continue };
-                let is_real = match self.trusted_sighting(far) {
-                    Some(back) => back == near,
-                    None => self.socket(far).peer.is_none() && self.port_info(far).is_none_or(PortInfo::is_link_up),
-                };
-                if is_real {
-                    self.socket_mut(near).peer = Some(far);
-                    self.socket_mut(far).peer = Some(near);
-                } else {
-                    contradicted.try_push((near, far))?;
-                }
-            }
-        }
-        Ok(contradicted)
     }
 }

@@ -36,7 +36,7 @@ pub enum ProblemKind {
     DuplicateLid = 7,
     /// A cache file's records don't fit together.
     IncompleteCacheRecord = 8,
-    /// The route to a switch came to lead somewhere else during the scan.
+    /// A cable went down, or the route to a switch came to lead elsewhere, during the scan.
     FabricChanged = 9,
 }
 

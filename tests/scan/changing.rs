@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ibnetdisc::{Completeness, ScanOptions};
+use ibnetdisc::{Completeness, ProblemKind, ScanOptions};
 use ibnetdisc_sim::{End, Faults, Rewiring, Topology, Wire, shapes};
 use proptest::prelude::*;
 
@@ -71,4 +71,21 @@ proptest! {
 
 fn swap(topology: &Topology, a: End, b: End, at: Duration) -> [Rewiring; 2] {
     [(a, b), (b, a)].map(|(near, other)| Rewiring { at, near, far: topology.peer(other) })
+}
+
+#[test]
+fn a_switch_whose_way_in_is_pulled_is_read_by_another() {
+    let topology = shapes::fat_tree(48, 8);
+    let (near, spine) = ((48, 5), topology.nodes[60].guid);
+    let mut healthy = Wire::with_faults(topology.clone(), Faults::default(), 1);
+    scan(&mut healthy, &ScanOptions::default());
+    let found_at = healthy.log.unwrap()[&(0xFFFF, vec![1, 5], ibnetdisc::Attribute::NODE_INFO, 0)][0];
+
+    let rewirings = vec![Rewiring { at: found_at + Duration::from_micros(50), near, far: None }];
+    let mut wire = Wire::with_faults(topology, Faults { rewirings, ..Faults::default() }, 1);
+    let fabric = scan(&mut wire, &ScanOptions::default());
+    assert_eq!(cables(&fabric), wire.topology.cables());
+    assert_routes_work(&wire.topology, &fabric);
+    let [problem] = fabric.problems() else { panic!("{:?}", fabric.problems()) };
+    assert_eq!((problem.kind, problem.place.unwrap().guid), (ProblemKind::FabricChanged, spine));
 }
