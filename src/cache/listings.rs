@@ -75,9 +75,14 @@ impl Listings {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: Key) -> Option<ListingId> {
-        self.runs.get(&key.guid.get())?.find(key.number).or_else(|| self.strays.get(&key).copied())
+        self.runs.get(&key.guid.get())?.find(key.number).or_else(|| self.find_stray(key))
+    }
+
+    #[cold]
+    fn find_stray(&self, key: Key) -> Option<ListingId> {
+        self.strays.get(&key).copied()
     }
 }
 

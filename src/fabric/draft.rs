@@ -35,7 +35,7 @@ impl NodeData {
     }
 
     pub fn slot(&self, number: u8) -> Option<usize> {
-        self.slots().nth(number.into())
+        (number <= self.port_count).then(|| self.first_slot as usize + usize::from(number))
     }
 }
 
@@ -89,11 +89,11 @@ impl Draft {
     }
 
     /// Adds a port whose number fits its node.
-    #[inline]
+    #[inline(always)]
     pub fn add_port(&mut self, port: PortData) -> Result<PortId, OutOfMemory> {
         let id = PortId::new(self.ports.len());
-        let slots = self.nodes[port.node.index()].slots();
-        self.slots[slots][usize::from(port.number)] = Some(id);
+        let slot = self.nodes[port.node.index()].slot(port.number).expect("the number fits");
+        self.slots[slot] = Some(id);
         self.ports.try_push(port)?;
         Ok(id)
     }

@@ -43,6 +43,22 @@ impl PortData {
     }
 }
 
+/// For each LID, the first of `ports` that claims it.
+fn first_claims<'a>(ports: impl Iterator<Item = (usize, &'a PortData)>) -> Result<Vec<Option<PortId>>, OutOfMemory> {
+    let mut owners = Vec::new();
+    let mut previous = None;
+    for (position, port) in
+        ports.filter(|(_, port)| previous.replace((port.lid, port.lmc)) != Some((port.lid, port.lmc)))
+    {
+        let lids = port.lids();
+        grow::extend_to(&mut owners, lids.end.into(), None)?;
+        for owner in &mut owners[lids.start.into()..lids.end.into()] {
+            owner.get_or_insert(PortId::new(position));
+        }
+    }
+    Ok(owners)
+}
+
 /// Where several share a key, each table holds the one that stock would find.
 #[derive(Debug)]
 pub(crate) struct Index {
@@ -53,28 +69,17 @@ pub(crate) struct Index {
 
 impl Index {
     pub(super) fn new(draft: &Draft, source: Source, placed: &[PortId]) -> Result<Self, OutOfMemory> {
-        let mut index = Self {
-            nodes: draft.nodes_by_guid()?,
-            ports: grow::map_with_capacity(draft.nodes.len())?,
-            lids: Vec::new(),
-        };
+        let mut ports = grow::map_with_capacity(draft.nodes.len())?;
         let mut previous = None;
         for &id in placed.iter().rev() {
             let guid = draft.ports[id.index()].guid;
             if previous.replace(guid) != Some(guid) {
-                grow::entry(&mut index.ports, guid, id)?;
+                grow::entry(&mut ports, guid, id)?;
             }
         }
-        for (position, port) in draft.ports.iter().enumerate() {
-            let lids = port.lids();
-            grow::extend_to(&mut index.lids, lids.end.into(), None)?;
-            for owner in &mut index.lids[lids.start.into()..lids.end.into()] {
-                if owner.is_none() || source != Source::Scan {
-                    *owner = Some(PortId::new(position));
-                }
-            }
-        }
-        Ok(index)
+        let claimants = draft.ports.iter().enumerate();
+        let lids = if source == Source::Scan { first_claims(claimants) } else { first_claims(claimants.rev()) }?;
+        Ok(Self { nodes: draft.nodes_by_guid()?, ports, lids })
     }
 
     #[inline]

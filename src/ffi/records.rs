@@ -114,7 +114,8 @@ impl Records for ViewRecords<'_> {
     #[inline]
     fn extended(&self, port: Self::Port) -> Option<Data> {
         let data = &self.read(port).ext_info;
-        (*data != [0; 64]).then_some(*data)
+        // Quicker than a comparison, which calls `memcmp`.
+        (data.iter().fold(0, |any, byte| any | byte) != 0).then_some(*data)
     }
 
     fn problems(&self) -> &[Problem] {
