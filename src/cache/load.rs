@@ -1,6 +1,6 @@
 //! Reads an untrusted cache file, in time and memory linear in its size.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufReader, Read};
 
 use zerocopy::{FromBytes, FromZeros, IntoBytes};
 
@@ -46,19 +46,15 @@ pub(super) fn read(reader: &mut dyn Read, len_hint: u64) -> Result<Fabric, Cache
     }
     linker.join_cables()?;
 
-    let source = if input.fill_buf()?.is_empty() {
+    let source = match Trailer::read(&mut input)? {
         // A damaged count can make the records swallow the trailer.
-        if port.as_bytes().ends_with(&trailer::FOOTER_MAGIC) {
-            return Err(CacheFault::Trailer);
+        None if port.as_bytes().ends_with(&trailer::FOOTER_MAGIC) => return Err(CacheFault::Trailer),
+        None => Source::StockCache,
+        Some((_, seal)) if !seal.holds(input.get_ref().crc()) => return Err(CacheFault::Checksum),
+        Some((trailer, _)) => {
+            start = linker.restore(&trailer)?;
+            Source::OwnCache
         }
-        Source::StockCache
-    } else {
-        let (trailer, seal) = Trailer::read(&mut input)?;
-        if !seal.holds(input.get_ref().crc()) {
-            return Err(CacheFault::Checksum);
-        }
-        start = linker.restore(&trailer)?;
-        Source::OwnCache
     };
     drop(input);
     let (mut draft, placed) = linker.finish()?;

@@ -5,7 +5,7 @@
 use std::io::{self, Read, Write};
 
 use zerocopy::little_endian::{U16, U32, U64};
-use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout, Unaligned};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::CacheFault;
 use super::records::PortRecord;
@@ -207,13 +207,14 @@ impl Trailer {
         out.write_all(self.whole_len().as_bytes())
     }
 
-    /// Reads a trailer, which must be all that is left. Memory follows what comes, not what is claimed.
-    pub fn read(input: &mut impl Read) -> Result<(Self, Seal), CacheFault> {
-        let mut opening = Opening::new_zeroed();
-        input.read_exact(opening.as_mut_bytes()).map_err(cut_short)?;
-        if opening.magic != OPENING_MAGIC {
-            return Err(CacheFault::Trailer);
+    /// Reads what is left, which must be nothing or one trailer. Memory follows what comes, not what is claimed.
+    pub fn read(input: &mut impl Read) -> Result<Option<(Self, Seal)>, CacheFault> {
+        let mut bytes = Vec::new();
+        if input.take(size_of::<Opening>() as u64).read_to_end(&mut bytes)? == 0 {
+            return Ok(None);
         }
+        let opening = Opening::read_from_bytes(&bytes).ok().filter(|opening| opening.magic == OPENING_MAGIC);
+        let opening = opening.ok_or(CacheFault::Trailer)?;
         let mut trailer = Self::default();
         let len = opening.sections_len.get() as usize;
         while trailer.0.len() < len {
@@ -229,14 +230,6 @@ impl Trailer {
         {
             return Err(CacheFault::Trailer);
         }
-        Ok((trailer, seal))
-    }
-}
-
-/// A few stray bytes after the last port are no short trailer.
-fn cut_short(error: io::Error) -> CacheFault {
-    match error.into() {
-        CacheFault::Short => CacheFault::Trailer,
-        other => other,
+        Ok(Some((trailer, seal)))
     }
 }

@@ -75,3 +75,20 @@ fn a_later_trailer_loads_as_far_as_it_is_understood() {
     reseal(&mut later);
     assert_eq!(describe(&load(&later).unwrap()), describe(&scanned));
 }
+
+/// A pipe that gives a byte at a time, with a signal before each.
+struct Trickle<'a>(&'a [u8], bool);
+
+impl std::io::Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.1 = !self.1;
+        if self.1 { Err(std::io::ErrorKind::Interrupted.into()) } else { self.0.read(&mut buffer[..1]) }
+    }
+}
+
+#[test]
+fn signals_and_short_reads_change_nothing() {
+    for file in [released::OURS, stock_part(released::OURS)] {
+        assert_eq!(describe(&Fabric::read_from(Trickle(file, false)).unwrap()), describe(&load(file).unwrap()));
+    }
+}
