@@ -1,6 +1,7 @@
 //! Node descriptions, which anyone with root on a host can set to any bytes.
 
 use std::borrow::Cow;
+use std::ffi::c_long;
 use std::fmt::{self, Write};
 
 use super::Data;
@@ -48,7 +49,9 @@ impl fmt::Display for Description {
     }
 }
 
-/// Reads a number as C's `atoi` does: blanks, a sign, digits, and then anything. It saturates.
+/// Reads a number as glibc's `atoi` does: blanks, a sign, digits, and then anything.
+///
+/// It saturates as a `long`, of which the result is the low bits.
 pub(crate) fn atoi(text: &[u8]) -> i32 {
     let blanks = text.iter().take_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).count();
     let (sign, digits) = match &text[blanks..] {
@@ -56,5 +59,7 @@ pub(crate) fn atoi(text: &[u8]) -> i32 {
         [b'+', rest @ ..] | rest => (1, rest),
     };
     let digits = digits.iter().take_while(|byte| byte.is_ascii_digit());
-    sign * digits.fold(0_i32, |number, digit| number.saturating_mul(10).saturating_add(i32::from(digit - b'0')))
+    let append =
+        |number: c_long, digit: &u8| number.saturating_mul(10).saturating_add(sign * c_long::from(digit - b'0'));
+    digits.fold(0, append) as i32
 }
