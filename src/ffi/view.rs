@@ -99,6 +99,10 @@ unsafe fn fill_nodes(
         let out: &mut ibnd_node = unsafe { &mut *address };
         if let Some(route) = node.route() {
             out.path_portid = port_id(route, from);
+            if node.id() != fabric.start {
+                // As on stock: these are the queue pair and service level that SMPs travel by.
+                (out.path_portid.qp, out.path_portid.sl) = (0, 0);
+            }
         }
         out.smalid = data.sma_lid;
         out.smalmc = data.sma_lmc;
