@@ -43,7 +43,7 @@ pub(super) struct Choice {
 }
 
 pub(super) fn choose(wanted: &Address) -> io::Result<Choice> {
-    let first = inspect(&smi_address(wanted)?)?;
+    let first = inspect_smi(wanted)?;
     if wanted.device.is_some() || !first.is_ethernet {
         return Ok(first);
     }
@@ -52,8 +52,12 @@ pub(super) fn choose(wanted: &Address) -> io::Result<Choice> {
     let addresses = device_names()
         .into_iter()
         .flat_map(|device| ports.clone().map(move |port| Address { device: Some(device.clone()), port }));
-    let others = addresses.filter_map(|address| inspect(&address).ok()).filter(|choice| !choice.is_ethernet);
+    let others = addresses.filter_map(|address| inspect_smi(&address).ok()).filter(|choice| !choice.is_ethernet);
     Ok(others.min_by_key(|choice| (!choice.is_active, !choice.is_link_up)).unwrap_or(first))
+}
+
+fn inspect_smi(wanted: &Address) -> io::Result<Choice> {
+    inspect(&smi_address(wanted)?)
 }
 
 /// Newer adapters take subnet management packets on a device of its own, which only a newer libibumad knows.
