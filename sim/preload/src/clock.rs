@@ -8,8 +8,12 @@ use std::time::Duration;
 /// What a call into libibumad costs on the virtual clock.
 const CALL_TIME: Duration = Duration::from_micros(2);
 
-static IS_VIRTUAL: LazyLock<bool> =
-    LazyLock::new(|| std::env::var_os("SIM_CLOCK").is_some_and(|clock| clock == "virtual"));
+static IS_VIRTUAL: LazyLock<bool> = LazyLock::new(|| is_chosen("virtual") || *IS_EXACT);
+static IS_EXACT: LazyLock<bool> = LazyLock::new(|| is_chosen("exact"));
+
+fn is_chosen(name: &str) -> bool {
+    std::env::var_os("SIM_CLOCK").is_some_and(|clock| clock == name)
+}
 
 /// The virtual clock less the real one, in nanoseconds.
 static OFFSET: AtomicI64 = AtomicI64::new(0);
@@ -26,6 +30,9 @@ fn timespec(time: Duration) -> libc::timespec {
 }
 
 fn real_nanos() -> i64 {
+    if *IS_EXACT {
+        return 0;
+    }
     let mut time = timespec(Duration::ZERO);
     // SAFETY: `time` is ours to fill.
     unsafe { LIBC_GET_TIME(libc::CLOCK_MONOTONIC, &mut time) };

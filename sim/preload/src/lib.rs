@@ -14,8 +14,9 @@ mod settings;
 
 use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int, c_long, c_uint, c_void};
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
 use ibnetdisc::{Packet, Received, Transport};
@@ -48,13 +49,28 @@ pub struct PortFacts {
     link_layer: [u8; 20],
 }
 
+/// Half of a `struct umad_ca_pair`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PreferredPort {
+    device: [u8; 20],
+    number: u32,
+}
+
 struct Port {
     wire: Wire,
     opened: Duration,
+    /// A port takes a real descriptor, so that one left open shows.
+    _file: File,
 }
 
 static PORTS: Mutex<BTreeMap<c_int, Arc<Mutex<Port>>>> = Mutex::new(BTreeMap::new());
-static NEXT_DESCRIPTOR: AtomicI32 = AtomicI32::new(1000);
+
+const DEVICE: &[u8] = b"sim0";
+
+fn name(text: &[u8]) -> [u8; 20] {
+    std::array::from_fn(|i| text.get(i).copied().unwrap_or(0))
+}
 
 /// Fails as libibumad does: `errno` has the cause, and `result` may be vaguer.
 fn fail(errno: c_int, result: c_int) -> c_int {
@@ -94,8 +110,9 @@ pub extern "C" fn umad_open_port(_device: *const c_char, _number: c_int) -> c_in
     if let Some(errno) = settings::number("SIM_OPEN_ERRNO") {
         return fail(errno, libc::EIO);
     }
-    let descriptor = NEXT_DESCRIPTOR.fetch_add(1, Ordering::Relaxed);
-    PORTS.lock().insert(descriptor, Arc::new(Mutex::new(Port { wire: settings::wire(), opened: now })));
+    let file = File::open("/dev/null").expect("a free descriptor");
+    let descriptor = file.as_raw_fd();
+    PORTS.lock().insert(descriptor, Arc::new(Mutex::new(Port { wire: settings::wire(), opened: now, _file: file })));
     clock::leave(now);
     descriptor
 }
@@ -115,11 +132,10 @@ pub unsafe extern "C" fn umad_get_port(_device: *const c_char, _number: c_int, f
     let now = clock::enter();
     let topology = settings::topology();
     let (node, number) = topology.home();
-    let name = |text: &[u8]| std::array::from_fn(|i| text.get(i).copied().unwrap_or(0));
     // SAFETY: the caller gives a `umad_port_t` to fill.
     unsafe {
         facts.write(PortFacts {
-            device: name(b"sim0"),
+            device: name(DEVICE),
             number: number.into(),
             lid: topology.nodes[node].ports[usize::from(number)].lid.into(),
             sm: [0; 3],
@@ -131,6 +147,22 @@ pub unsafe extern "C" fn umad_get_port(_device: *const c_char, _number: c_int, f
             link_layer: name(b"InfiniBand"),
         });
     }
+    clock::leave(now);
+    0
+}
+
+/// A newer libibumad's own would look at this machine's devices.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn umad_get_smi_gsi_pair_by_ca_name(
+    _device: *const c_char,
+    _number: u8,
+    pair: *mut [PreferredPort; 2],
+    _needs_smi: c_uint,
+) -> c_int {
+    let now = clock::enter();
+    let port = PreferredPort { device: name(DEVICE), number: settings::topology().home().1.into() };
+    // SAFETY: the caller gives a `struct umad_ca_pair` to fill.
+    unsafe { pair.write([port; 2]) };
     clock::leave(now);
     0
 }

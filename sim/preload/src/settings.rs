@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `SIM_FABRIC` | the shape, such as `fat-tree:120:40`: see `ibnetdisc_sim::shapes::parse` |
 //! | `SIM_CLOCK=virtual` | waiting advances `CLOCK_MONOTONIC` and takes no time; for one thread only |
+//! | `SIM_CLOCK=exact` | the same, and the caller's own work takes no time either, so every run is alike |
 //! | `SIM_AGENT_US` | an agent's time for a request |
 //! | `SIM_LOSS` | the share of packets that is lost |
 //! | `SIM_MUTE_HOSTS` | how many hosts never answer |
