@@ -12,6 +12,9 @@ mod voltaire;
 #[cfg(feature = "capi")]
 pub(crate) use system::{is_xsigo, is_xsigo_hca, is_xsigo_tca};
 
+use std::borrow::Cow;
+use std::ffi::CStr;
+
 use crate::Error;
 use crate::fabric::{Fabric, Node, NodeId, Port};
 use crate::grow::{self, OutOfMemory, TryPush, table_id};
@@ -66,6 +69,14 @@ pub struct Placement {
     pub(crate) next_member: Option<NodeId>,
 }
 
+impl Placement {
+    /// Its director's model, such as `ISR9288`. A Mellanox chip names its own, which is untrusted text.
+    pub fn model(&self) -> Option<Cow<'_, str>> {
+        let name = voltaire_model(self.model_number).or(CStr::from_bytes_until_nul(&self.model_name).ok());
+        name.filter(|name| !name.is_empty()).map(CStr::to_string_lossy)
+    }
+}
+
 /// One box.
 #[derive(Clone, Debug)]
 pub struct Chassis {
@@ -116,10 +127,10 @@ impl Grouping {
             boards: Vec::new(),
             last_number: 0,
         };
-        voltaire::group(fabric, &mut grouping)?;
         for node in fabric.switches().filter(|&node| mellanox::is_director_chip(node)) {
             mellanox::place(node.description().bytes(), grouping.placement_mut(node));
         }
+        voltaire::group(fabric, &mut grouping)?;
         system::group(fabric, &mut grouping)?;
         Ok(grouping)
     }
@@ -203,8 +214,7 @@ impl Maker {
 }
 
 /// The name of a Voltaire `ch_type`.
-#[cfg(feature = "capi")]
-pub(crate) fn voltaire_model(number: u8) -> Option<&'static std::ffi::CStr> {
-    const NAMES: [&std::ffi::CStr; 6] = [c"ISR9288", c"ISR9096", c"ISR2012", c"ISR2004", c"ISR4700", c"ISR4200"];
+pub(crate) fn voltaire_model(number: u8) -> Option<&'static CStr> {
+    const NAMES: [&CStr; 6] = [c"ISR9288", c"ISR9096", c"ISR2012", c"ISR2004", c"ISR4700", c"ISR4200"];
     NAMES.get(usize::from(number).checked_sub(1)?).copied()
 }

@@ -18,6 +18,11 @@ fn line(node: Node<'_>) -> Option<Line> {
     device(node).and_then(Line::of)
 }
 
+/// As on stock, the far end of a board's cable is judged by its device id alone.
+fn far_spine(far: Port<'_>) -> Option<Spine> {
+    Spine::of(far.node().info().device_id())
+}
+
 fn internal_cables(node: Node<'_>) -> impl Iterator<Item = (Port<'_>, Port<'_>)> {
     let (spine, line) = (spine(node), line(node));
     let is_internal =
@@ -32,7 +37,7 @@ pub(super) fn group(fabric: &Fabric, grouping: &mut Grouping) -> Result<(), OutO
     }
     for node in switches.filter(|&node| spine(node).is_some()) {
         let is_free = grouping.placement(node).chassis.is_none();
-        if is_free && index(node, grouping.placement(node)).is_some() && grouping.last_number < u8::MAX {
+        if is_free && index(node, grouping.placement(node), true).is_some() && grouping.last_number < u8::MAX {
             open(fabric, node, grouping)?;
         }
     }
@@ -52,11 +57,11 @@ fn place(node: Node<'_>, grouping: &mut Grouping) {
         }
     } else if line(node).is_some() {
         if let Some((_, far)) = internal_cables(node).next() {
-            let place = spine(far.node()).map(|spine| (spine, spine.line_seat(far.number())));
+            let place = far_spine(far).map(|spine| (spine, spine.line_seat(far.number())));
             seat(grouping.placement_mut(node), Role::Line, place);
         }
     } else if device(node).is_some_and(boards::is_router_switch) {
-        if let Some((_, far)) = node.cables().rfind(|(_, far)| spine(far.node()).is_some()) {
+        if let Some((_, far)) = node.cables().rfind(|&(_, far)| far_spine(far).is_some()) {
             seat_router(grouping.placement_mut(node), far);
         }
     }
@@ -68,17 +73,17 @@ fn seat(placement: &mut Placement, role: Role, place: Option<(Spine, Seat)>) {
 }
 
 fn seat_router(placement: &mut Placement, spine_port: Port<'_>) {
-    let node = spine_port.node();
-    let place = spine(node).and_then(|spine| Some((spine, spine.router_seat(spine_port.number(), node.guid())?)));
+    let (port, guid) = (spine_port.number(), spine_port.node().guid());
+    let place = far_spine(spine_port).and_then(|spine| Some((spine, spine.router_seat(port, guid)?)));
     seat(placement, Role::Router, place);
 }
 
 /// The board's index in `spinenode` or `linenode`, if it is within them.
-fn index(node: Node<'_>, placement: &Placement) -> Option<u8> {
-    let (chips_per_slot, most) = match placement.role? {
-        Role::Spine => (spine(node)?.chips_per_slot(), MOST_SPINES),
-        Role::Line => (line(node)?.chips_per_slot(), MOST_LINES),
-        Role::Router => (Some(3), MOST_LINES),
+fn index(node: Node<'_>, placement: &Placement, is_spine: bool) -> Option<u8> {
+    let device = node.info().device_id();
+    let (chips_per_slot, most) = match is_spine {
+        true => (Spine::of(device).and_then(Spine::chips_per_slot), MOST_SPINES),
+        false => (Line::of(device).map_or(Some(3), Line::chips_per_slot), MOST_LINES),
     };
     let earlier_slots = placement.slot.checked_sub(1)?;
     Some(chips_per_slot.map_or(placement.slot, |chips| chips * earlier_slots + placement.chip))
@@ -98,7 +103,12 @@ fn open(fabric: &Fabric, first: Node<'_>, grouping: &mut Grouping) -> Result<(),
         grouping.boards[newcomers.clone()].sort_unstable_by_key(|board| board.index);
         for position in newcomers {
             let board = grouping.boards[position];
-            for (_, far) in internal_cables(fabric.node(board.node)) {
+            let node = fabric.node(board.node);
+            let leads_inward = |port| match board.is_spine {
+                true => spine(node).is_none_or(|spine| spine.is_internal(port)),
+                false => line(node).is_some_and(|line| line.is_internal(port)),
+            };
+            for (_, far) in node.cables().filter(|(near, _)| leads_inward(near.number())) {
                 take(chassis, far.node(), !board.is_spine, grouping)?;
             }
         }
@@ -110,9 +120,9 @@ fn open(fabric: &Fabric, first: Node<'_>, grouping: &mut Grouping) -> Result<(),
     Ok(())
 }
 
+/// As on stock, any seated board serves as what its cable calls for: a spine on a spine's port counts as a line.
 fn take(chassis: ChassisId, node: Node<'_>, is_spine: bool, grouping: &mut Grouping) -> Result<(), OutOfMemory> {
-    let placement = grouping.placement(node);
-    match index(node, placement).filter(|_| (placement.role == Some(Role::Spine)) == is_spine) {
+    match index(node, grouping.placement(node), is_spine) {
         Some(index) => grouping.insert(Board { chassis, is_spine, index, node: node.id() }),
         None => Ok(()),
     }
