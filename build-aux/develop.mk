@@ -8,7 +8,7 @@ TEST_PACKAGES = libibnetdisc-dev g++ valgrind graphviz libclang-dev abigail-tool
 CLIPPY = $(CARGO) clippy --locked --workspace --all-targets
 COMPILE_STRICTLY = -O2 -Wall -Wextra -Werror -I$(BUILD)/include -c -o /dev/null
 
-.PHONY: deps demo sim-preload test test-rust test-generated lint generate bench fuzz
+.PHONY: deps demo sim-preload test test-rust test-generated test-install lint generate bench fuzz
 
 deps:
 	@build-aux/install-missing $(BUILD_PACKAGES) $(SIMULATOR_PACKAGES) $(TEST_PACKAGES)
@@ -22,13 +22,16 @@ $(BUILD)/libsimumad.so: $(SOURCES) $(shell find sim -type f)
 	$(CARGO) build --locked --release --package ibnetdisc-sim-preload
 	install -D $(CARGO_TARGET_DIR)/release/libsimumad.so $@
 
-test: test-rust test-generated
+test: test-rust test-generated test-install
 
 test-rust: lib sim-preload
 	$(CARGO) test --locked --workspace --features capi
 
 test-generated:
 	build-aux/with-generated diff -u
+
+test-install: all sim-preload
+	packaging/checks/install $(BUILD)/libsimumad.so
 
 generate:
 	build-aux/with-generated cp
