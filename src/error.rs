@@ -49,6 +49,12 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+    /// Tables were to be read for a loaded fabric, but the local node, which has this GUID, is not in it.
+    #[error("the local node {0:#018x} is not in the saved fabric, so its switches cannot be reached from here")]
+    OtherFabric(u64),
+    /// No GUID in a list of roots is a switch of the fabric.
+    #[error("none of the roots is a switch of this fabric")]
+    NoRoots,
     /// A table could not grow to the fabric's size.
     #[error("out of memory")]
     OutOfMemory,

@@ -19,6 +19,7 @@
 
 mod cache;
 mod chassis;
+mod check;
 mod discover;
 mod error;
 mod fabric;
@@ -27,15 +28,25 @@ mod ffi;
 mod grow;
 mod schedule;
 mod smp;
+mod tables;
+mod text;
 mod transport;
 
 pub use cache::{CacheFault, IfExists};
 pub use chassis::{Chassis, Grouping, Placement, Role};
+pub use check::{
+    Balance, BalanceCheck, BalanceRule, Cause, FatTree, OpenSmVerdict, PortSet, Ranked, RouteFault, RouteFinding,
+    SomeLids, SwitchLoad, TreeFault, TreeFinding,
+};
 pub use discover::{ScanEvent, ScanOptions, Sighting};
 pub use error::Error;
 pub use fabric::{
     Completeness, Fabric, Link, MAX_NODES, MAX_PORTS, Node, NodeId, Place, Port, PortId, Problem, ProblemKind, Speed,
 };
 pub use schedule::RequestOptions;
-pub use smp::{Attribute, Data, Description, NodeInfo, NodeKind, Packet, PortInfo, Route, SpeedField, SwitchInfo};
+pub use smp::{
+    Attribute, Data, Description, NodeInfo, NodeKind, Packet, PortInfo, Printable, Route, SpeedField, SwitchInfo,
+};
+pub use tables::{Table, Unread, read_table_dump};
+pub use text::{DiagConfig, NameMap, TextFault, parse_number, read_roots};
 pub use transport::{LocalPort, Received, Transport};

@@ -8,6 +8,7 @@
 mod agent;
 mod faults;
 mod ibsim;
+mod routing;
 pub mod shapes;
 mod topology;
 mod wire;

@@ -39,8 +39,18 @@ impl Description {
 
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text().chars().try_for_each(|character| {
-            if Self::is_unprintable(character) {
+        Printable(&self.text()).fmt(f)
+    }
+}
+
+/// Any text, displayed as safely as a [`Description`] is.
+#[derive(Clone, Copy, Debug)]
+pub struct Printable<'a>(pub &'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| {
+            if Description::is_unprintable(character) {
                 write!(f, "{}", character.escape_default())
             } else {
                 f.write_char(character)

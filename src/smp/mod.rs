@@ -8,8 +8,8 @@ mod packet;
 mod route;
 
 pub use attributes::{Attribute, NodeInfo, NodeKind, PortInfo, SpeedField, SwitchInfo};
-pub use description::Description;
 pub(crate) use description::atoi;
+pub use description::{Description, Printable};
 pub(crate) use packet::{DIRECTED_CLASS, LID_ROUTED_CLASS, Reply, Request, transaction_of};
 pub use route::Route;
 
