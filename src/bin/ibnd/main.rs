@@ -2,26 +2,40 @@
 
 #![forbid(unsafe_code)]
 
+mod args;
+mod balance;
+mod fat_tree;
+mod json;
+mod picture;
+mod report;
+mod scan;
+mod source;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 
-/// Scans an InfiniBand fabric and checks its cabling and routes.
-#[derive(Parser)]
-#[command(name = "ibnd", version = version())]
-enum Command {
-    /// Print completions for a shell
-    Completions { shell: clap_complete::Shell },
-}
-
-fn version() -> String {
-    let layout = match option_env!("IBND_NODEDESC_SIZE") {
-        Some("64") => "C struct layout of rdma-core 42 and older: 64-byte nodedesc",
-        Some(_) => "C struct layout of rdma-core 43 and newer: 65-byte nodedesc",
-        None => "no C struct layout: built without libibmad",
+fn main() -> ExitCode {
+    let Cli { command, source } = Cli::parse();
+    let all_is_well = match command {
+        Command::Scan(args) => scan::run(&args, &source),
+        Command::FatTree(args) => fat_tree::run(&args, &source),
+        Command::LftBalance(args) => balance::run(&args, &source),
+        Command::Completions { shell } => {
+            // The generator panics if a write fails, so it doesn't get the pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "ibnd", &mut script);
+            report::print(|out| out.write_all(&script)).map(|()| true)
+        }
     };
-    format!("{} ({layout})", env!("CARGO_PKG_VERSION"))
-}
-
-fn main() {
-    let Command::Completions { shell } = Command::parse();
-    clap_complete::generate(shell, &mut Command::command(), "ibnd", &mut std::io::stdout());
+    match all_is_well {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(error) => {
+            report::warn(&format!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
 }

@@ -1,0 +1,126 @@
+//! What all the JSON documents share.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use ibnetdisc::{Completeness, Description, Node, Port, ProblemKind};
+use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
+
+use crate::report::Report;
+
+/// A string, since JSON's numbers hold only 53 bits.
+pub struct Guid(pub u64);
+
+impl Serialize for Guid {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:#018x}", self.0))
+    }
+}
+
+/// An array that is made as it is written.
+pub struct Each<I>(pub I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+/// A node, or with nulls, none.
+#[derive(Serialize)]
+pub struct Named<'a> {
+    pub guid: Option<Guid>,
+    pub name: Option<Cow<'a, str>>,
+}
+
+#[derive(Serialize)]
+pub struct End {
+    guid: Guid,
+    port: u8,
+}
+
+impl From<Port<'_>> for End {
+    fn from(port: Port<'_>) -> Self {
+        Self { guid: Guid(port.node().guid()), port: port.number() }
+    }
+}
+
+#[derive(Serialize)]
+struct Document<T> {
+    complete: Option<bool>,
+    problems: Vec<ScanProblem>,
+    #[serde(flatten)]
+    body: T,
+}
+
+#[derive(Serialize)]
+struct ScanProblem {
+    kind: &'static str,
+    guid: Option<Guid>,
+    port: Option<u8>,
+    message: String,
+}
+
+impl<'a> Report<'a> {
+    pub fn named(&self, node: Option<Node<'a>>) -> Named<'a> {
+        Named { guid: node.map(|node| Guid(node.guid())), name: node.map(|node| self.names.name(node)) }
+    }
+
+    /// Prints one object: the state of the scan, and then the fields of `body`.
+    pub fn print_json(&self, body: impl Serialize) -> Result<()> {
+        let problems = self.fabric.problems().iter().map(|problem| ScanProblem {
+            kind: kind_name(problem.kind),
+            guid: problem.place.map(|place| Guid(place.guid)),
+            port: problem.place.and_then(|place| place.port),
+            message: self.describe_problem(problem),
+        });
+        let loose_ends = self.loose_ends().map(|port| ScanProblem {
+            kind: "loose_end",
+            guid: Some(Guid(port.node().guid())),
+            port: Some(port.number()),
+            message: self.describe_loose_end(port),
+        });
+        let is_known = self.is_incomplete() || self.fabric.completeness() != Completeness::Unknown;
+        let complete = is_known.then(|| !self.is_incomplete());
+        let document = Document { complete, problems: problems.chain(loose_ends).collect(), body };
+        self.print_data(|out| {
+            document.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
+            writeln!(out)
+        })
+    }
+}
+
+fn kind_name(kind: ProblemKind) -> &'static str {
+    match kind {
+        ProblemKind::NoAnswer => "no_answer",
+        ProblemKind::BadStatus => "bad_status",
+        ProblemKind::MalformedAnswer => "malformed_answer",
+        ProblemKind::RouteTooLong => "route_too_long",
+        ProblemKind::DuplicateNodeGuid => "duplicate_node_guid",
+        ProblemKind::DuplicatePortGuid => "duplicate_port_guid",
+        ProblemKind::DuplicateLid => "duplicate_lid",
+        ProblemKind::IncompleteCacheRecord => "incomplete_cache_record",
+        ProblemKind::FabricChanged => "fabric_changed",
+        _ => "other",
+    }
+}
+
+/// Also escapes the characters that JSON allows in a string, but that a terminal acts on.
+struct TerminalSafe;
+
+impl Formatter for TerminalSafe {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        if fragment.bytes().all(|byte| byte < 0x7F) {
+            return writer.write_all(fragment.as_bytes());
+        }
+        fragment.chars().try_for_each(|character| {
+            if Description::is_unprintable(character) {
+                write!(writer, "\\u{:04x}", u32::from(character))
+            } else {
+                write!(writer, "{character}")
+            }
+        })
+    }
+}
