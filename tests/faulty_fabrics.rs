@@ -2,7 +2,9 @@
 
 mod support;
 
-use support::harness::{Bench, Said, assert_same, fabric};
+use std::collections::BTreeSet;
+
+use support::harness::{Bench, Said, assert_same, fabric, said};
 use support::ibsim::Ibsim;
 use support::library::Library::{Ours, Stock};
 
@@ -33,7 +35,7 @@ fn scan_and_reload(sim: &Ibsim, beyond_stock: &[&str]) -> Said {
     let mut expected = cables(&scanned.out);
     expected.retain(|cable| !beyond_stock.iter().any(|port| cable.contains(port)));
     assert_eq!(cables(&bench.run(Stock, "load=our.cache print").out), expected);
-    Said { out: scanned.out, errors: scanned.errors }
+    scanned
 }
 
 #[track_caller]
@@ -97,6 +99,41 @@ fn port_255_survives_a_cache() {
     let said = scan_and_reload(&faulty("switch-255-ports"), &["[255]"]);
     assert_starts(&said.out, "complete\nstart ");
     assert!(cables(&said.out).contains(&"2000[255] -> 3000[1]"));
+}
+
+#[test]
+fn no_director_fails_a_scan_or_hides_a_node() {
+    for (name, silent) in [
+        ("voltaire-lone-spine", 0),
+        ("voltaire-odd-cable", 0),
+        ("voltaire-router-free-port", 0),
+        ("voltaire-4700x2-silent-board", 1),
+        ("is4-L00", 0),
+        ("is4-L37", 0),
+    ] {
+        let listing = said(Bench::Ibsim(&faulty(name)).command(Ours, "ibnetdiscover").arg("-g")).out;
+        let nodes = |text: &str| text.lines().filter(|line| line.starts_with("vendid=")).count();
+        assert_eq!(nodes(&listing), nodes(&fabric(&format!("faulty/{name}"))) - silent, "{name}");
+    }
+}
+
+#[test]
+fn max_hops_is_exact_when_one_branch_is_slower() {
+    let sim = faulty("maxhops-race");
+    let nodes = |steps: &str| -> BTreeSet<String> {
+        Bench::Ibsim(&sim)
+            .run(Ours, &format!("{steps} scan print=nodes"))
+            .out
+            .split_whitespace()
+            .map(Into::into)
+            .collect()
+    };
+    // ExtendedPortInfo holds up the QDR branch by a request at each hop.
+    for hops in 3..=6 {
+        let within = nodes(&format!("max_hops={hops}"));
+        assert_eq!(nodes(&format!("max_hops={hops} flags=1")), within);
+        assert!(within.len() > nodes(&format!("max_hops={}", hops - 1)).len());
+    }
 }
 
 #[test]
