@@ -62,9 +62,16 @@ fn the_number_of_packets() {
 #[test]
 fn starts_by_route() {
     let sim = Ibsim::start(&fabric("ordinary/basic"));
-    for start in
-        ["0", "0,1", "0,1,3", "0,1,3,3,3", "0,1,3 drslid=0xffff drdlid=0xffff", "0,1 sl=3 qp=1 qkey=5", "0 sl=3 qp=1"]
-    {
+    for start in [
+        "0",
+        "0,1",
+        "0,1,1",
+        "0,1,3",
+        "0,1,3,3,3",
+        "0,1,3 drslid=0xffff drdlid=0xffff",
+        "0,1 sl=3 qp=1 qkey=5",
+        "0 sl=3 qp=1",
+    ] {
         assert!(Bench::Ibsim(&sim).agreed(&format!("route={start} scan print")).contains("node a000 "));
     }
 }

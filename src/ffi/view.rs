@@ -49,6 +49,8 @@ pub(super) fn port_id(route: &Route, template: &ib_portid_t) -> ib_portid_t {
     let mut id = *template;
     let hops = route.hops();
     id.lid = route.lid().map_or(template.lid, c_int::from);
+    // A start at an adapter has a hop that the routes beyond it drop.
+    id.drpath.p[1..=template.drpath.cnt as usize].fill(0);
     id.drpath.cnt = hops.len() as c_int;
     id.drpath.p[1..=hops.len()].copy_from_slice(hops);
     [id.drpath.drslid, id.drpath.drdlid] = route.dr_lids;
