@@ -60,6 +60,21 @@ fn the_number_of_packets() {
 }
 
 #[test]
+fn the_devices_that_are_asked_for_extended_port_info() {
+    let neighbours = [0xA2D2, 0xC738, 0xC73B, 0xC839, 0xCB20, 0xCF08, 0xCF09, 0xD2F0].map(|id| id - 1..=id + 1);
+    let mellanox = (0x1002..=0x101C).chain(neighbours.into_iter().flatten()).chain([0x1B02]).map(|id| (0x2C9, id));
+    let devices: Vec<_> = mellanox.chain((0x1B00..=0x1BFF).chain([0x1003]).map(|id| (0x119F, id))).collect();
+    let mut topology = shapes::fat_tree(devices.len(), 40);
+    for (host, device) in devices.into_iter().enumerate() {
+        (topology.nodes[host].vendor, topology.nodes[host].device) = device;
+        topology.set_speed((host, 1), ibnetdisc::Speed::Fdr10);
+    }
+    let out = Bench::Ibsim(&Ibsim::start(&topology.to_ibsim())).agreed("flags=1 scan print");
+    let adapter_ports = out.lines().filter(|line| line.starts_with("  port 2c903"));
+    assert_eq!(adapter_ports.filter(|line| !line.ends_with(&"0".repeat(128))).count(), 62);
+}
+
+#[test]
 fn starts_by_route() {
     let sim = Ibsim::start(&fabric("ordinary/basic"));
     for start in [
