@@ -205,8 +205,9 @@ fn tangle(random: &mut Rng, topology: &mut Topology, mut add_node: impl FnMut(&m
 
 #[test]
 fn voltaire_boards_cabled_at_random() {
+    const WITH_A_MODULE_THAT_HAS_A_LINES_ID: u64 = 3604;
     let mut judge = Judge::new();
-    for seed in seeds() {
+    for seed in seeds().chain([WITH_A_MODULE_THAT_HAS_A_LINES_ID]) {
         let random = &mut Rng::with_seed(seed);
         let (mut topology, _) = with_host_on(VOLTAIRE, pick(random, &LINES));
         tangle(random, &mut topology, |random, topology| match random.u8(..12) {

@@ -5,22 +5,17 @@ use super::{Board, ChassisId, Grouping, MOST_LINES, MOST_SPINES, Maker, Placemen
 use crate::fabric::{Fabric, Node, Port};
 use crate::grow::OutOfMemory;
 
-/// The device id of a Voltaire switch.
-fn device(node: Node<'_>) -> Option<u16> {
-    (node.is_switch() && Maker::of(node.info()) == Some(Maker::Voltaire)).then(|| node.info().device_id())
+fn is_voltaire_switch(node: Node<'_>) -> bool {
+    node.is_switch() && Maker::of(node.info()) == Some(Maker::Voltaire)
 }
 
+/// As on stock, what is cabled to a Voltaire switch is known by its device id alone.
 fn spine(node: Node<'_>) -> Option<Spine> {
-    device(node).and_then(Spine::of)
+    Spine::of(node.info().device_id())
 }
 
 fn line(node: Node<'_>) -> Option<Line> {
-    device(node).and_then(Line::of)
-}
-
-/// As on stock, the far end of a board's cable is judged by its device id alone.
-fn far_spine(far: Port<'_>) -> Option<Spine> {
-    Spine::of(far.node().info().device_id())
+    Line::of(node.info().device_id())
 }
 
 fn internal_cables(node: Node<'_>) -> impl Iterator<Item = (Port<'_>, Port<'_>)> {
@@ -31,7 +26,7 @@ fn internal_cables(node: Node<'_>) -> impl Iterator<Item = (Port<'_>, Port<'_>)>
 }
 
 pub(super) fn group(fabric: &Fabric, grouping: &mut Grouping) -> Result<(), OutOfMemory> {
-    let switches = fabric.switches().filter(|&node| device(node).is_some());
+    let switches = fabric.switches().filter(|&node| is_voltaire_switch(node));
     for node in switches.clone() {
         place(node, grouping);
     }
@@ -57,11 +52,11 @@ fn place(node: Node<'_>, grouping: &mut Grouping) {
         }
     } else if line(node).is_some() {
         if let Some((_, far)) = internal_cables(node).next() {
-            let place = far_spine(far).map(|spine| (spine, spine.line_seat(far.number())));
+            let place = spine(far.node()).map(|spine| (spine, spine.line_seat(far.number())));
             seat(grouping.placement_mut(node), Role::Line, place);
         }
-    } else if device(node).is_some_and(boards::is_router_switch) {
-        if let Some((_, far)) = node.cables().rfind(|&(_, far)| far_spine(far).is_some()) {
+    } else if boards::is_router_switch(node.info().device_id()) {
+        if let Some((_, far)) = node.cables().rfind(|&(_, far)| spine(far.node()).is_some()) {
             seat_router(grouping.placement_mut(node), far);
         }
     }
@@ -74,16 +69,15 @@ fn seat(placement: &mut Placement, role: Role, place: Option<(Spine, Seat)>) {
 
 fn seat_router(placement: &mut Placement, spine_port: Port<'_>) {
     let (port, guid) = (spine_port.number(), spine_port.node().guid());
-    let place = far_spine(spine_port).and_then(|spine| Some((spine, spine.router_seat(port, guid)?)));
+    let place = spine(spine_port.node()).and_then(|spine| Some((spine, spine.router_seat(port, guid)?)));
     seat(placement, Role::Router, place);
 }
 
 /// The board's index in `spinenode` or `linenode`, if it is within them.
 fn index(node: Node<'_>, placement: &Placement, is_spine: bool) -> Option<u8> {
-    let device = node.info().device_id();
     let (chips_per_slot, most) = match is_spine {
-        true => (Spine::of(device).and_then(Spine::chips_per_slot), MOST_SPINES),
-        false => (Line::of(device).map_or(Some(3), Line::chips_per_slot), MOST_LINES),
+        true => (spine(node).and_then(Spine::chips_per_slot), MOST_SPINES),
+        false => (line(node).map_or(Some(3), Line::chips_per_slot), MOST_LINES),
     };
     let earlier_slots = placement.slot.checked_sub(1)?;
     Some(chips_per_slot.map_or(placement.slot, |chips| chips * earlier_slots + placement.chip))
