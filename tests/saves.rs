@@ -4,7 +4,7 @@ mod support;
 
 use std::fs::{self, File, Permissions};
 use std::io::Read;
-use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, chown, symlink};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -154,6 +154,19 @@ fn a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode() {
         site.run("load=large umask=077 save=out/a");
         assert_eq!(site.mode("out/a"), mode);
     }
+}
+
+#[test]
+fn an_old_file_keeps_its_owner() {
+    let site = Site::new();
+    let owner = || fs::metadata(site.path("small")).map(|file| (file.uid(), file.gid())).unwrap();
+    // Only root can give a file away, and so only root's save could take it back.
+    if owner().0 == 0 {
+        chown(site.path("small"), Some(1234), Some(5678)).unwrap();
+    }
+    let before = owner();
+    site.run("load=large save=small");
+    assert!(owner() == before && site.holds("small", "large"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
 
 use super::IfExists;
@@ -27,13 +27,17 @@ pub(super) fn write_file(
     }
 
     // Until it has the old file's mode, nobody else may open what will replace a private file.
-    let old_permissions = existing.filter(fs::Metadata::is_file).map(|existing| existing.permissions());
-    let mode = if old_permissions.is_some() { 0o600 } else { NEW_FILE_MODE };
+    let old = existing.filter(fs::Metadata::is_file);
+    let mode = if old.is_some() { 0o600 } else { NEW_FILE_MODE };
     let create = |temporary: &Path| File::options().write(true).create_new(true).mode(mode).open(temporary);
     let mut temporary = tempfile::Builder::new().prefix(".ibnd-").make_in(folder_of(path), create)?;
     fill(temporary.as_file_mut())?;
-    if let Some(permissions) = old_permissions {
-        temporary.as_file().set_permissions(permissions)?;
+    if let Some(old) = old {
+        // The mode means little without them. Only root may give a file away, and only a member may set a group.
+        for (owner, group) in [(None, Some(old.gid())), (Some(old.uid()), None)] {
+            let _ = fchown(temporary.as_file(), owner, group);
+        }
+        temporary.as_file().set_permissions(old.permissions())?;
     }
     temporary.as_file().sync_all()?;
     match if_exists {
