@@ -145,7 +145,8 @@ impl Bench {
     /// Our load, grouping included, for each port: it must not grow with the fabric, whatever the GUIDs.
     fn growth(&self) {
         const BUCKETS: u64 = 137;
-        let changes: [(&str, fn(&mut ibnetdisc_sim::SimNode, u64)); 3] = [
+        type Change = fn(&mut ibnetdisc_sim::SimNode, u64);
+        let changes: [(&str, Change); 3] = [
             ("sequential GUIDs", |_, _| {}),
             ("GUIDs in one bucket", |node, position| node.guid = (position + 1) * BUCKETS),
             ("one system image GUID", |node, _| node.system_guid = 1),
