@@ -16,6 +16,9 @@
 //! }
 //! assert_eq!(fabric.cables().count(), 32);
 //! ```
+//!
+//! [`Fabric::check_fat_tree`] finds wrong cables. A [`BalanceCheck`] finds uneven routes, in tables from
+//! [`Fabric::read_tables`] or [`read_table_dump`]. `examples/check_fabric.rs` uses both.
 
 mod cache;
 mod chassis;

@@ -47,7 +47,10 @@ impl DiagConfig {
             }
             match split_word(line[equals + 1..].trim_ascii()) {
                 _ if !KEYS.contains(&key) => Ok(()),
-                (value, rest) if !value.is_empty() && is_blank(rest) => config.set(key, value).map_err(Refusal::Bad),
+                (value, rest) if !value.is_empty() && is_blank(rest) => {
+                    let unquoted = value.strip_prefix(b"\"").and_then(|value| value.strip_suffix(b"\""));
+                    config.set(key, unquoted.unwrap_or(value)).map_err(Refusal::Bad)
+                }
                 _ => Err(Refusal::Bad("expected one value after =")),
             }
         })?;

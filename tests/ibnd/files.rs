@@ -25,7 +25,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
         (TABLES, tables.as_str(), "ports: [255, 1, 2, 3, 4"),
         (ROOTS, "0x0002c902000000ab\n0x0002c902000000cd spine\n", "[2c902000000ab, 2c902000000cd]"),
         (NAMES, "0x0002c902000000ab \"rack #1 \"top\"\" # remark\n", r#""rack #1 \"top\"""#),
-        (CONFIG, "CA=mlx5_1\nPort = 2\ntimeout=50 # ms\nMLX_EPI=false\nsa_key=1\nm_key=0xab\n", "50ms"),
+        (CONFIG, "CA=mlx5_1\nPort = \"2\"\ntimeout=50 # ms\nMLX_EPI=false\nsa_key=1\nm_key=0xab\n", "50ms"),
     ] {
         let result = read(clean.as_bytes()).unwrap();
         assert!(result.contains(expected), "{result}");

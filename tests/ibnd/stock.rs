@@ -32,10 +32,7 @@ fn routes(dump: &[u8]) -> BTreeMap<(u64, usize), u8> {
     routes
 }
 
-/// Run by the next test, as a client of its ibsim.
-#[test]
-#[ignore = "a part of live_tables_equal_every_form_of_dump"]
-fn live_tables_equal_the_dump_in_this_folder() {
+fn assert_live_tables_equal_the_dump_in_this_folder() {
     let mut port = ibnetdisc::LocalPort::open(None, None).unwrap();
     let fabric = ibnetdisc::Fabric::load("cache").unwrap();
     let mut live = BTreeMap::new();
@@ -49,9 +46,14 @@ fn live_tables_equal_the_dump_in_this_folder() {
 
 #[test]
 fn live_tables_equal_every_form_of_dump() {
+    // Only a new process can be ibsim's client, so the test runs itself for the part that uses the API.
+    const AS_CLIENT: &str = "IBND_TEST_AS_CLIENT";
+    if std::env::var_os(AS_CLIENT).is_some() {
+        return assert_live_tables_equal_the_dump_in_this_folder();
+    }
     let sim = routed(&shapes::fat_tree(54, 6).with_lmc(1), &["--lmc", "1", "-D", "0x43"]);
-    let mut inner = sim.client(std::env::current_exe().unwrap());
-    let said = run(inner.args(["--ignored", "live_tables_equal_the_dump_in_this_folder"])).stdout;
+    let mut itself = sim.client(std::env::current_exe().unwrap());
+    let said = run(itself.env(AS_CLIENT, "1").arg("live_tables_equal_every_form_of_dump")).stdout;
     assert!(text(&said).contains("1 passed"));
 
     let read = |name| fs::read(sim.folder().join(name)).unwrap();
@@ -76,7 +78,7 @@ fn all_ports_names_the_switches_that_the_script_names() {
     let mut uneven = shapes::fat_tree(40, 12);
     uneven.pull((41, 8));
     let mut named = 0;
-    for topology in [shapes::fat_tree(16, 4), uneven, shapes::dragonfly(3, 3, 2), shapes::fat_tree(32, 8)] {
+    for topology in [shapes::fat_tree(16, 4), uneven, shapes::dragonfly(3, 3, 2), shapes::fat_tree(60, 36)] {
         let sim = routed(&topology, &[]);
         let said = text(&run(sim.client("check_lft_balance").args(["-l", "lfts", "-i", "cache"])).stdout);
         let lines = said.lines().filter(|line| line.starts_with("Unbalanced"));

@@ -57,6 +57,19 @@ fn where_opensm_differs_the_reason_is_given() {
 }
 
 #[test]
+fn the_only_cable_of_a_cascaded_switch_is_a_finding_but_not_one_to_pull() {
+    let mut topology = shapes::fat_tree(30, 8);
+    let cascaded = topology.add_switch(8, "cascaded");
+    topology.cable(37, cascaded);
+    for host in 4..8 {
+        topology.pull((host, 1));
+        topology.cable(cascaded, host);
+    }
+    let json = Saved::new(&topology).ibnd("fat-tree --json").json();
+    assert_eq!((&json["findings"][0]["kind"], &json["causes"]), (&"cable_rank".into(), &serde_json::json!([])));
+}
+
+#[test]
 fn aggregation_nodes_alone_do_not_fail_the_check() {
     let mut topology = shapes::fat_tree(24, 8);
     let node = topology.add_host("renamed");

@@ -41,7 +41,7 @@ fn write_findings(out: &mut Out, report: &Report<'_>, tree: &FatTree<'_>) -> io:
     match tree.findings.len() {
         0 => writeln!(out, "The fabric is a fat tree.")?,
         count if tree.is_layered => writeln!(out, "The fabric is not a fat tree: {}.", counted(count, "finding"))?,
-        count => writeln!(out, "The fabric is not built as a tree at all: {}.", counted(count, "finding"))?,
+        count => writeln!(out, "The fabric is not a fat tree, nor built in layers: {}.", counted(count, "finding"))?,
     }
     let describe = |finding: &TreeFinding<'_>| finding.describe(report.names);
     let write_unexplained = |out: &mut Out, findings: &[TreeFinding<'_>]| {

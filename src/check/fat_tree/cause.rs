@@ -97,7 +97,11 @@ pub(super) fn explain<'a>(
             let far = finding.fault.far().and_then(|far| ranks.graph.position(far.switch));
             let key = |far: usize| (switch.min(far), switch.max(far));
             let (odd_ends, is_surplus) = match finding.fault {
-                TreeFault::CableRank { .. } => (Vec::from_iter(far), true),
+                TreeFault::CableRank { .. } => {
+                    // Never advise pulling a cable that a switch may hang by.
+                    let stands_alone = |end| ranks.of(end) == Some(0) || ranks.groups(end, Way::Up).next().is_some();
+                    (Vec::from_iter(far.filter(|&far| stands_alone(switch) && stands_alone(far))), true)
+                }
                 TreeFault::GroupSize { count, usual, .. } => {
                     let is_near = |&far: &usize| count.abs_diff(usual) == 1 || by_ends.contains_key(&key(far));
                     (Vec::from_iter(far.filter(is_near)), count > usual)

@@ -32,21 +32,25 @@ pub fn pair(a: Node<'_>, b: Node<'_>) -> [NodeId; 2] {
 impl Marks {
     pub fn of(tree: &FatTree<'_>, names: &NameMap) -> Self {
         let mut marks = Self::default();
+        let shape = if tree.findings.is_empty() { "A fat tree" } else { "Not a fat tree" };
+        let will = if tree.opensm.accepts() { "will" } else { "will not" };
+        marks.caption.push(format!("{shape}. OpenSM {will} route it as one."));
         // In another shape every cable is a finding, and red would say nothing.
         if tree.is_layered {
             marks.mark_findings(tree);
+            marks.tell_findings(tree, names);
         }
+        marks
+    }
+
+    fn tell_findings(&mut self, tree: &FatTree<'_>, names: &NameMap) {
         let describe = |finding: &TreeFinding<'_>| format!("Finding: {}", finding.describe(names));
         let causes = tree.causes.iter().map(|cause| format!("Likely cause: {}", cause.describe(names)));
         let (leading, other) = (tree.leading_findings(), tree.other_findings());
         let rest = (leading.len() + causes.len() + other.len()).saturating_sub(MOST_CAPTIONS);
         let sentences = leading.iter().map(describe).chain(causes).chain(other.iter().map(describe));
         let sentences = sentences.take(MOST_CAPTIONS);
-        marks.caption.extend(sentences.chain((rest > 0).then(|| format!("... and {rest} more"))));
-        let shape = if tree.findings.is_empty() { "A fat tree" } else { "Not a fat tree" };
-        let will = if tree.opensm.accepts() { "will" } else { "will not" };
-        marks.caption.insert(0, format!("{shape}. OpenSM {will} route it as one."));
-        marks
+        self.caption.extend(sentences.chain((rest > 0).then(|| format!("... and {rest} more"))));
     }
 
     fn mark_findings(&mut self, tree: &FatTree<'_>) {

@@ -66,7 +66,8 @@ impl Picture<'_> {
             "    fontname=Helvetica fontsize=10 margin=\"0.06,0.05\" height={:.2}];",
             self.node_height as f64 / 72.0
         )?;
-        writeln!(out, "  edge [color=\"#bcc3cb\" fontname=Helvetica fontsize={}];", self.font_size())?;
+        let grey = if self.has_rows { "#bcc3cb" } else { "#59636e" };
+        writeln!(out, "  edge [color=\"{grey}\" fontname=Helvetica fontsize={}];", self.font_size())?;
         for (number, row) in self.layout.rows.iter().enumerate() {
             writeln!(out, "  {{ rank=same;")?;
             if self.has_rows {
@@ -87,7 +88,7 @@ impl Picture<'_> {
 
     /// Captions and marks grow with the picture, so that they show when all of it is in view.
     fn font_size(&self) -> usize {
-        (self.layout.row_gap / 14).max(13)
+        if self.has_rows { (self.layout.row_gap / 14).max(13) } else { 24 }
     }
 
     /// The number of cables between each two nodes that are drawn. A missing cable is an edge of none.
