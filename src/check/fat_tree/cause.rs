@@ -79,6 +79,7 @@ fn with_free_ports(end: Ranked<'_>, names: &NameMap) -> String {
 /// Two switches that have a cable too many, or too few.
 #[derive(Clone, Copy)]
 struct Oddity {
+    /// The one nearer the leaves first.
     ends: [usize; 2],
     is_surplus: bool,
 }
@@ -117,7 +118,8 @@ pub(super) fn explain<'a>(
             for far in odd_ends {
                 let position = *grow::entry(&mut by_ends, key(far), oddities.len())?;
                 if position == oddities.len() {
-                    oddities.try_push(Oddity { ends: [switch, far], is_surplus })?;
+                    let ends = if ranks.of(switch) < ranks.of(far) { [far, switch] } else { [switch, far] };
+                    oddities.try_push(Oddity { ends, is_surplus })?;
                 }
                 finding.cause.get_or_insert(position);
             }
