@@ -48,7 +48,8 @@ $(BUILD)/flags: FORCE
 # Both libraries come from this object: all that the exports reach, with every other symbol local.
 # Dissolving the section groups lets a program link it beside another Rust library.
 $(BUILD)/ibnetdisc.o: $(SOURCES) $(CHOICES) $(VERSION_SCRIPT)
-	$(RUSTC_DIST) --package ibnetdisc-staticlib --crate-type staticlib --features ibnetdisc/capi
+	$(RUSTC_DIST) --package ibnetdisc-staticlib --crate-type staticlib --features ibnetdisc/capi \
+		--config 'profile.dist.package.ibnetdisc-staticlib.opt-level = "s"'
 	@printf 'EXTERN(%s)\n' $(EXPORTS) >$(BUILD)/exports.ld
 	$(CC) $(CFLAGS) -r -nostdlib -Wl,--gc-sections,--force-group-allocation,--build-id=none \
 		-o $@ $(BUILD)/exports.ld $(DIST_OUTPUT)/libibnetdisc_staticlib.a
