@@ -48,6 +48,7 @@ fn mad_bindings() {
     bindings.generate().expect("mad.h parses").write_to_file(output("mad.rs")).expect("OUT_DIR is writable");
 }
 
+#[allow(clippy::field_reassign_with_default, reason = "some of the settings are nested")]
 fn header(name: &str, summary: &str, preamble: &str, modules: &[&str], items: &[&str]) {
     let mut config = cbindgen::Config::default();
     config.language = cbindgen::Language::C;

@@ -1,6 +1,6 @@
 //! The simulated fabric in place of libibumad, for `LD_PRELOAD`. Each open port has a wire of its own.
 //!
-//! It serves what ibsim can't: starts by LID, threads, signals and timing. [`settings`] lists its variables.
+//! It serves what ibsim can't: starts by LID, threads, signals and timing. `settings` lists its variables.
 //!
 //! # Safety
 //!
