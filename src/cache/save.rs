@@ -31,6 +31,10 @@ pub(crate) trait Records {
     fn nodes(&self) -> impl Iterator<Item = Self::Node>;
     /// In the order of `ibnd_iter_ports`.
     fn ports(&self) -> impl Iterator<Item = Self::Port>;
+    /// How many of those are `wanted`, in any order that is quicker.
+    fn count_ports(&self, wanted: impl Fn(Self::Port) -> bool) -> usize {
+        self.ports().filter(|&port| wanted(port)).count()
+    }
     /// Ascending.
     fn ports_of(&self, node: Self::Node) -> impl Iterator<Item = Self::Port>;
     fn node_of(&self, port: Self::Port) -> Self::Node;
@@ -49,7 +53,7 @@ pub(super) fn write<R: Records>(fabric: &R, out: &mut dyn Write) -> io::Result<(
     let mut writer =
         Writer { fabric, spilled: Vec::new(), is_spilled: Map::default(), extended: Vec::new(), ports_written: 0 };
     let node_count = writer.find_spills()?;
-    let port_count = fabric.ports().filter(|&port| writer.fits(port)).count();
+    let port_count = fabric.count_ports(|port| writer.fits(port));
     let summary = fabric.summary();
     let header = Header {
         magic: records::MAGIC.into(),

@@ -61,6 +61,19 @@ impl Records for ViewRecords<'_> {
         self.public.portstbl.iter().flat_map(chain)
     }
 
+    /// Walks the chains side by side, so that their cache misses overlap.
+    fn count_ports(&self, wanted: impl Fn(Self::Port) -> bool) -> usize {
+        let mut chains: Vec<_> = self.public.portstbl.into_iter().filter_map(NonNull::new).collect();
+        let mut count = 0;
+        while !chains.is_empty() {
+            chains.retain_mut(|port| {
+                count += usize::from(wanted(*port));
+                NonNull::new(self.read(*port).htnext).map(|next| *port = next).is_some()
+            });
+        }
+        count
+    }
+
     fn ports_of(&self, node: Self::Node) -> impl Iterator<Item = Self::Port> {
         let node = self.read(node);
         let slots = (0..=node.numports as u8)
