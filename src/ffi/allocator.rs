@@ -36,8 +36,8 @@ fn advise(start: *mut c_void, len: usize, advice: c_int) {
     unsafe { libc::madvise(start, len, advice) };
 }
 
-/// Maps `len` bytes of zeros, and faults in those from `populate_from` on.
-fn map(len: usize, populate_from: usize) -> *mut u8 {
+/// Maps `len` bytes of zeros. Huge pages come as they are touched, and the rest in one go.
+fn map(len: usize) -> *mut u8 {
     // The kernel aligns a mapping of whole huge pages. What is not needed is cut off again.
     let whole = if len > HUGE_PAGE { len.next_multiple_of(HUGE_PAGE) } else { len };
     let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
@@ -55,7 +55,7 @@ fn map(len: usize, populate_from: usize) -> *mut u8 {
     if len >= HUGE_PAGE {
         advise(start, len, libc::MADV_HUGEPAGE);
     }
-    advise(start.wrapping_byte_add(populate_from), len - populate_from, libc::MADV_POPULATE_WRITE);
+    advise(start.wrapping_byte_add(len - len % HUGE_PAGE), len % HUGE_PAGE, libc::MADV_POPULATE_WRITE);
     start.cast()
 }
 
@@ -81,8 +81,7 @@ unsafe fn swap_spare(mapping: *mut usize, wanted: usize) -> Option<*mut u8> {
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         match mapped_len(layout) {
-            // Room that is only reserved may never be used, so just the part short of a huge page is faulted in.
-            Some(len) => map(len, len - len % HUGE_PAGE),
+            Some(len) => map(len),
             // SAFETY: the caller's promises are passed on.
             None => unsafe { System.alloc(layout) },
         }
@@ -92,7 +91,7 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller's promises are passed on, and a spare that is returned has `len` bytes.
         unsafe {
             let Some(len) = mapped_len(layout) else { return System.alloc_zeroed(layout) };
-            swap_spare(ptr::null_mut(), len).inspect(|spare| spare.write_bytes(0, len)).unwrap_or_else(|| map(len, 0))
+            swap_spare(ptr::null_mut(), len).inspect(|spare| spare.write_bytes(0, len)).unwrap_or_else(|| map(len))
         }
     }
 

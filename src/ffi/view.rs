@@ -58,7 +58,7 @@ pub(super) fn port_id(route: &Route, template: &ib_portid_t) -> ib_portid_t {
 }
 
 /// `from` is the start that the caller gave, if this is a scan.
-pub(super) fn build(fabric: Fabric, from: &ib_portid_t) -> Result<*mut ibnd_fabric, OutOfMemory> {
+pub(super) fn build(mut fabric: Fabric, from: &ib_portid_t) -> Result<*mut ibnd_fabric, OutOfMemory> {
     let grouping = Grouping::new(&fabric)?;
     let data = &fabric.data;
     let arena = Arena::new(&Counts {
@@ -73,13 +73,16 @@ pub(super) fn build(fabric: Fabric, from: &ib_portid_t) -> Result<*mut ibnd_fabr
     public.from_portnum = data.start_port.into();
     public.maxhops_discovered = data.longest_route;
     public.total_mads_used = data.packets_sent;
+    let completeness = fabric.completeness();
+    // Each of the model's tables goes as soon as it is copied, and the arena's next pages take its memory.
     // SAFETY: the arena is new, and was sized for this fabric and this grouping.
     unsafe {
-        fill_nodes(&arena, &fabric, &grouping, from, &mut public);
         fill_ports(&arena, &fabric, &grouping, &mut public);
+        (fabric.data.ports, fabric.data.slots, fabric.chained_ports) = Default::default();
+        fill_nodes(&arena, &fabric, &grouping, from, &mut public);
+        (fabric.data.nodes, fabric.data.routes) = Default::default();
         fill_chassis(&arena, &grouping, &mut public);
     }
-    let completeness = fabric.completeness();
     let Fabric { data, index, .. } = fabric;
     let private = Private { arena, index, problems: data.problems, completeness, gaps_are_known: data.gaps_are_known };
     Ok(Box::into_raw(Box::new(View { public, private })).cast())
