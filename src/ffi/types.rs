@@ -11,8 +11,10 @@ const IB_SMP_DATA_SIZE: usize = size_of::<crate::smp::Data>();
 /// The length of `ch_type_str`.
 pub const CHASSIS_TYPE_SIZE: usize = 20;
 /// The highest index in `spinenode`.
+#[allow(dead_code, reason = "for the header")]
 pub const SPINES_MAX_NUM: u8 = 18;
 /// The highest index in `linenode`.
+#[allow(dead_code, reason = "for the header")]
 pub const LINES_MAX_NUM: u8 = 36;
 /// The length of `spinenode`.
 pub const IBND_SPINE_SLOTS: usize = 19;
