@@ -13,7 +13,7 @@ const PERMISSIVE_LID: u16 = 0xFFFF;
 const DIRECTED: u8 = 0x81;
 const HEADER_LEN: usize = 24;
 
-/// How long things take. The defaults fit a published scan of a 1,439-node cluster (linux-rdma list, 2010).
+/// How long things take. The defaults are a model, which `docs/performance.md` describes.
 #[derive(Clone, Debug)]
 pub struct Model {
     /// The local port's time for one packet.

@@ -10,7 +10,8 @@ pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// The folder with our `libibnetdisc.so.5`, its `include`, and the simulator's `libsimumad.so`, all up to date.
 pub fn build_folder() -> &'static Path {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-        super::run(Command::new("make").args(["-C", ROOT, "lib", "sim-preload"]));
+        // The lock is for runners that give each test a process of its own.
+        super::run(Command::new("flock").args([ROOT, "make", "-C", ROOT, "lib", "sim-preload"]));
         Path::new(ROOT).join("build")
     });
     &BUILT
