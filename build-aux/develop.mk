@@ -49,7 +49,7 @@ lint: $(HEADERS)
 	git ls-files man | xargs -r mandoc -Tlint -Wwarning
 
 bench: lib sim-preload
-	$(CARGO) bench --locked --workspace -- $(BENCH_ARGS)
+	$(CARGO) bench --locked --bench library --bench checks -- $(BENCH_ARGS)
 
 FUZZ_TARGETS ?= cache smp description
 FUZZ_SECONDS ?= 600
