@@ -20,10 +20,14 @@ COMPLETIONS = $(addprefix $(BUILD)/completions/,bash zsh fish)
 SOURCES := Makefile Cargo.toml Cargo.lock build.rs $(shell find src build-aux/staticlib -type f)
 CHOICES = $(BUILD)/nodedesc-size $(BUILD)/flags
 
-# The remapping keeps this machine's folders out of the binaries. RUSTFLAGS would hide it, so it joins the list.
+# Keeps this machine's folders out of the binaries.
 REMAPPING = '--remap-path-prefix=$(CARGO_HOME)=cargo', '--remap-path-prefix=$(CURDIR)=.'
-RUSTC_DIST = env -u RUSTFLAGS NODEDESC_SIZE=$$(cat $(BUILD)/nodedesc-size) $(CARGO) rustc --locked --profile dist \
-	--config "build.rustflags = [$(REMAPPING) $(foreach flag,$(RUSTFLAGS),, '$(flag)')]"
+# Keeps the library under 600 KiB with Rust 1.85 too, and is no slower.
+LESS_INLINING = '-Cllvm-args=-inline-threshold=130'
+# RUSTFLAGS would hide both, so it joins the list. MAKEFLAGS names a job server that cargo cannot reach.
+RUSTC_DIST = env -u RUSTFLAGS -u MAKEFLAGS -u MFLAGS NODEDESC_SIZE=$$(cat $(BUILD)/nodedesc-size) \
+	$(CARGO) rustc --locked --profile dist \
+	--config "build.rustflags = [$(REMAPPING), $(LESS_INLINING) $(foreach flag,$(RUSTFLAGS),, '$(flag)')]"
 DIST_OUTPUT = $(CARGO_TARGET_DIR)/$(CARGO_BUILD_TARGET)/dist
 
 # Cargo is parallel by itself, and `make deps demo` must go in order.
