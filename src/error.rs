@@ -3,8 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::cache::CacheFault;
 use crate::fabric::{MAX_NODES, MAX_PORTS, Problem};
+use crate::format::cache::CacheFault;
 use crate::grow::OutOfMemory;
 
 /// A failure of a whole call. Faults that leave a usable fabric are [`Problem`]s instead.

@@ -20,36 +20,33 @@
 //! [`Fabric::check_fat_tree`] finds wrong cables. A [`BalanceCheck`] finds uneven routes, in tables from
 //! [`Fabric::read_tables`] or [`read_table_dump`]. `examples/check_fabric.rs` uses both.
 
-mod cache;
-mod chassis;
-mod check;
-mod discover;
+pub mod check;
 mod error;
-mod fabric;
+pub mod fabric;
 #[cfg(feature = "capi")]
 mod ffi;
+pub mod format;
 mod grow;
-mod schedule;
-mod smp;
-mod tables;
-mod text;
-mod transport;
+mod mad;
+pub mod port;
+pub mod query;
+pub mod session;
+pub mod wording;
 
-pub use cache::{CacheFault, IfExists};
-pub use chassis::{Chassis, Grouping, Placement, Role};
-pub use check::{
-    Balance, BalanceCheck, BalanceRule, Cause, FatTree, OpenSmVerdict, PortSet, Ranked, RouteFault, RouteFinding,
-    SomeLids, SwitchLoad, TreeFault, TreeFinding,
-};
-pub use discover::{ScanEvent, ScanOptions, Sighting};
+pub use check::balance::{Balance, BalanceCheck, BalanceRule, PortSet, RouteFault, RouteFinding, SomeLids, SwitchLoad};
+pub use check::{Cause, FatTree, OpenSmVerdict, Ranked, TreeFault, TreeFinding};
 pub use error::Error;
+pub use fabric::chassis::{Chassis, Grouping, Placement, Role};
+pub use fabric::table::{Table, Unread};
 pub use fabric::{
     Completeness, Fabric, Link, MAX_NODES, MAX_PORTS, Node, NodeId, Place, Port, PortId, Problem, ProblemKind, Speed,
 };
-pub use schedule::RequestOptions;
-pub use smp::{
+pub use format::cache::{CacheFault, IfExists};
+pub use format::tables::read_table_dump;
+pub use format::{DiagConfig, NameMap, TextFault, parse_number, read_roots};
+pub use mad::{
     Attribute, Data, Description, NodeInfo, NodeKind, Packet, PortInfo, Printable, Route, SpeedField, SwitchInfo,
 };
-pub use tables::{Table, Unread, read_table_dump};
-pub use text::{DiagConfig, NameMap, TextFault, parse_number, read_roots};
-pub use transport::{LocalPort, Received, Transport};
+pub use port::{LocalPort, Received, Transport};
+pub use query::{ScanEvent, ScanOptions, Sighting};
+pub use session::RequestOptions;

@@ -6,9 +6,11 @@
 #![forbid(unsafe_code)]
 
 mod agent;
+pub mod clusters;
 mod faults;
 mod ibsim;
-mod routing;
+pub mod performance;
+pub mod routing;
 pub mod shapes;
 mod topology;
 mod wire;

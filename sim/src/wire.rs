@@ -5,12 +5,15 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ibnetdisc::port::Destination;
 use ibnetdisc::{Attribute, Packet, Received, Transport};
 
+use crate::performance::PerformanceAgents;
 use crate::{End, Faults, Topology, agent};
 
 const PERMISSIVE_LID: u16 = 0xFFFF;
 const DIRECTED: u8 = 0x81;
+const PERFORMANCE: u8 = 0x04;
 const HEADER_LEN: usize = 24;
 
 /// How long things take. The defaults are a model, which `docs/performance.md` describes.
@@ -70,7 +73,7 @@ enum Stage {
 }
 
 struct Journey {
-    lid: u16,
+    destination: Destination,
     packet: Packet,
     stage: Stage,
     timeout: Duration,
@@ -104,6 +107,8 @@ pub struct Wire {
     pub model: Model,
     /// What goes wrong.
     pub faults: Faults,
+    /// The port counters.
+    pub performance: PerformanceAgents,
     /// What has happened.
     pub stats: Stats,
     /// If set, it collects the times at which each request was sent.
@@ -128,6 +133,7 @@ impl Wire {
             topology,
             model: Model::default(),
             faults: Faults::default(),
+            performance: PerformanceAgents::default(),
             stats: Stats::default(),
             log: None,
             random: fastrand::Rng::with_seed(1),
@@ -150,7 +156,13 @@ impl Wire {
     }
 
     /// Sends a packet that the kernel itself sends again `retries` times, as stock has it do.
-    pub fn submit(&mut self, lid: u16, packet: &Packet, timeout: Duration, retries: u32) -> io::Result<()> {
+    pub fn submit(
+        &mut self,
+        destination: Destination,
+        packet: &Packet,
+        timeout: Duration,
+        retries: u32,
+    ) -> io::Result<()> {
         let is_tracked = |journey: &Journey| !matches!(journey.stage, Stage::Deliver(_) | Stage::Echo);
         let is_repeat = self.events.values().any(|other| other.packet[12..16] == packet[12..16] && is_tracked(other));
         if is_repeat || packet[3] != 1 {
@@ -158,7 +170,7 @@ impl Wire {
         }
         let zero = Duration::ZERO;
         let mut journey = Journey {
-            lid,
+            destination,
             packet: *packet,
             stage: Stage::Leave,
             timeout,
@@ -171,7 +183,9 @@ impl Wire {
         // The kernel owns the upper half of the transaction id.
         journey.packet[8..12].fill(0xA5);
         if let Some(log) = &mut self.log {
-            let times = log.entry((lid, journey.hops().to_vec(), journey.attribute(), journey.modifier())).or_default();
+            let times = log
+                .entry((destination.lid, journey.hops().to_vec(), journey.attribute(), journey.modifier()))
+                .or_default();
             journey.is_spared = self.faults.spared_attempt.is_some_and(|spared| times.len() >= spared as usize);
             times.push(self.now);
         }
@@ -226,8 +240,12 @@ impl Wire {
     /// The port at which the packet arrives, and its chance of getting there and back.
     fn route(&self, journey: &Journey) -> Option<(End, f64)> {
         let dr_lids = &journey.packet[32..36];
-        let start = if journey.lid == PERMISSIVE_LID { self.topology.home() } else { self.find_lid(journey.lid)? };
-        let way_back = if journey.lid == PERMISSIVE_LID { PERMISSIVE_LID } else { self.local_lid() };
+        let start = if journey.destination.lid == PERMISSIVE_LID {
+            self.topology.home()
+        } else {
+            self.find_lid(journey.destination.lid)?
+        };
+        let way_back = if journey.destination.lid == PERMISSIVE_LID { PERMISSIVE_LID } else { self.local_lid() };
         if journey.packet[1] == DIRECTED && (dr_lids[..2] != way_back.to_be_bytes() || dr_lids[2..] != [0xFF; 2]) {
             return None;
         }
@@ -263,15 +281,18 @@ impl Wire {
         if self.strikes(self.faults.loss, &journey) || self.strikes(1.0 - survival, &journey) {
             return self.lose(journey);
         }
-        journey.travel =
-            self.model.hop_time * (journey.hops().len() as u32 + u32::from(journey.lid != PERMISSIVE_LID)) / 2;
+        journey.travel = self.model.hop_time
+            * (journey.hops().len() as u32 + u32::from(journey.destination.lid != PERMISSIVE_LID))
+            / 2;
         self.schedule(self.port_free + journey.travel, Stage::Arrive(end), journey);
     }
 
     fn arrive(&mut self, at: Duration, end: End, mut journey: Box<Journey>) {
         let block = self.faults.blocks.get(&(end, journey.attribute())).copied();
         let is_silent = self.faults.silences.get(&end.0).is_some_and(|span| span.contains(&at));
-        let has_key = self.topology.mkey == 0 || journey.packet[24..32] == self.topology.mkey.to_be_bytes();
+        let is_performance = journey.packet[1] == PERFORMANCE;
+        let has_key =
+            is_performance || self.topology.mkey == 0 || journey.packet[24..32] == self.topology.mkey.to_be_bytes();
         if is_silent || block == Some(None) || !has_key {
             return self.lose(journey);
         }
@@ -288,12 +309,23 @@ impl Wire {
         }
 
         let refusal = if self.strikes(self.faults.busy, &journey) { Some(1) } else { block.flatten() };
-        let answer =
-            refusal.map_or_else(|| agent::answer(&self.topology, end, journey.attribute(), journey.modifier()), Err);
+        let status = match refusal {
+            Some(status) => status,
+            None if is_performance => {
+                match self.performance.answer(&self.topology, end, journey.destination, at, &mut journey.packet) {
+                    Some(status) => status,
+                    None => return self.lose(journey),
+                }
+            }
+            None => {
+                let answer = agent::answer(&self.topology, end, journey.attribute(), journey.modifier());
+                journey.packet[64..128].copy_from_slice(&answer.unwrap_or([0; 64]));
+                answer.err().unwrap_or(0)
+            }
+        };
         let direction = if journey.packet[1] == DIRECTED { 0x8000 } else { 0 };
         journey.packet[3] = 0x81;
-        journey.packet[4..6].copy_from_slice(&(answer.err().unwrap_or(0) | direction).to_be_bytes());
-        journey.packet[64..128].copy_from_slice(&answer.unwrap_or([0; 64]));
+        journey.packet[4..6].copy_from_slice(&(status | direction).to_be_bytes());
         let len =
             if self.strikes(self.faults.garbage, &journey) { self.garble(&mut journey) } else { size_of::<Packet>() };
         if self.strikes(self.faults.duplicates, &journey) {
@@ -349,7 +381,11 @@ impl Transport for Wire {
     }
 
     fn send(&mut self, lid: u16, packet: &Packet, timeout: Duration) -> io::Result<()> {
-        self.submit(lid, packet, timeout, 0)
+        self.submit(Destination::subnet_agent(lid), packet, timeout, 0)
+    }
+
+    fn send_to(&mut self, destination: Destination, packet: &Packet, timeout: Duration) -> io::Result<()> {
+        self.submit(destination, packet, timeout, 0)
     }
 
     fn receive(&mut self, packet: &mut Packet, wait: Duration) -> io::Result<Received> {

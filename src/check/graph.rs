@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::fabric::{Fabric, Node, Port};
 use crate::grow::{self, OutOfMemory, TryPush};
-use crate::smp::NodeKind;
+use crate::mad::NodeKind;
 
 /// The cables from one switch to another.
 #[derive(Clone, Copy)]

@@ -2,15 +2,19 @@
 
 #![forbid(unsafe_code)]
 
-mod balance;
+pub mod balance;
+pub mod counters;
+pub mod differences;
 mod fat_tree;
+mod finding;
 mod graph;
+pub mod routes;
 
-pub use balance::{Balance, BalanceCheck, BalanceRule, PortSet, RouteFault, RouteFinding, SomeLids, SwitchLoad};
 pub use fat_tree::{Cause, FatTree, OpenSmVerdict, Ranked, TreeFault, TreeFinding};
+pub use finding::{Device, Finding, Location, Severity};
 
 use crate::fabric::{Node, Port};
-use crate::smp::NodeKind;
+use crate::mad::NodeKind;
 
 impl Node<'_> {
     /// Whether it is a SHARP aggregation node: an adapter inside a switch chip.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::index::{self, Index};
 use super::{Fabric, NodeId, Place, PortId, Problem};
 use crate::grow::{self, Map, OutOfMemory, TryPush, table_id};
-use crate::smp::{Data, Description, NodeInfo, NodeKind, PortInfo, Route, SwitchInfo};
+use crate::mad::{Data, Description, NodeInfo, NodeKind, PortInfo, Route, SwitchInfo};
 
 table_id! {
     pub(crate) ExtendedId

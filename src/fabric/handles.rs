@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{Fabric, NodeData, NodeId, PortData, PortId};
-use crate::smp::{Data, Description, NodeInfo, NodeKind, PortInfo, Route, SwitchInfo};
+use crate::mad::{Data, Description, NodeInfo, NodeKind, PortInfo, Route, SwitchInfo};
 
 /// A switch, adapter or router of a [`Fabric`].
 #[derive(Clone, Copy)]

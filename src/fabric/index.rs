@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Draft, NodeId, PortData, PortId, Problem, ProblemKind, Source};
 use crate::grow::{self, Map, OutOfMemory, TryPush};
-use crate::smp::NodeKind;
+use crate::mad::NodeKind;
 
 pub(crate) const BUCKETS: usize = 137;
 const HIGHEST_UNICAST_LID: u16 = 0xBFFF;

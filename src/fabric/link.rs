@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Port;
-use crate::smp::{PortInfo, SpeedField};
+use crate::mad::{PortInfo, SpeedField};
 
 /// The speed of one lane, slowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,11 +2,13 @@
 
 #![forbid(unsafe_code)]
 
+pub mod chassis;
 mod draft;
 mod handles;
 mod index;
 mod link;
 mod problem;
+pub mod table;
 
 pub(crate) use draft::{Draft, NodeData, PortData, Source};
 pub use handles::{Node, Port};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::NodeId;
-use crate::smp::{Attribute, Route};
+use crate::mad::{Attribute, Route};
 
 /// Whether a fabric holds all that was asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

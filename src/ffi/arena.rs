@@ -4,7 +4,7 @@ use std::alloc::{self, Layout, LayoutError};
 use std::ptr;
 
 use super::types::{ibnd_chassis, ibnd_node, ibnd_port};
-use crate::chassis::ChassisId;
+use crate::fabric::chassis::ChassisId;
 use crate::fabric::{NodeId, PortId};
 use crate::grow::OutOfMemory;
 

@@ -6,8 +6,8 @@ use std::ptr;
 
 use super::edge;
 use super::types::{ibnd_fabric_t, ibnd_node_t};
-use crate::chassis::{self, Maker, Role};
-use crate::smp::NodeInfo;
+use crate::fabric::chassis::{self, Maker, Role};
+use crate::mad::NodeInfo;
 
 /// The GUID of the first chassis with this number, or 0.
 #[unsafe(no_mangle)]

@@ -6,10 +6,10 @@ use std::io;
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::Error;
-use crate::cache::CacheFault;
 use crate::fabric::ProblemKind;
+use crate::format::cache::CacheFault;
 use crate::grow::OutOfMemory;
-use crate::transport::set_errno;
+use crate::port::set_errno;
 
 unsafe extern "C" {
     static mut stdout: *mut libc::FILE;

@@ -12,7 +12,7 @@ use super::mad::{ib_portid_t, ibdebug};
 use super::records::ViewRecords;
 use super::types::{IBND_CACHE_FABRIC_FLAG_NO_OVERWRITE, IBND_CONFIG_MLX_EPI, ibnd_config_t, ibnd_fabric_t};
 use super::view;
-use crate::cache::{self, IfExists};
+use crate::format::cache::{self, IfExists};
 use crate::{Fabric, LocalPort, ProblemKind, Route, ScanEvent, ScanOptions};
 
 #[link(name = "ibmad")]

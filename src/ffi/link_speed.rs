@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use super::edge;
-use crate::smp::{Data, PortInfo, SpeedField};
+use crate::mad::{Data, PortInfo, SpeedField};
 
 /// `mad.h` declares it. Older copies lack some of the values, so they are numbered here.
 type MAD_FIELDS = c_uint;

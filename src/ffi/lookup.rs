@@ -9,7 +9,7 @@ use super::edge;
 use super::types::{HTSZ, ibnd_fabric_t, ibnd_iter_node_func_t, ibnd_iter_port_func_t, ibnd_node_t, ibnd_port_t};
 use super::view::private;
 use crate::fabric::bucket_of;
-use crate::smp::{NodeKind, Route, atoi};
+use crate::mad::{NodeKind, Route, atoi};
 
 /// The node with this GUID, or NULL. A GUID that the caller wrote may not be found.
 #[unsafe(no_mangle)]

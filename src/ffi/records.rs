@@ -8,9 +8,9 @@ use zerocopy::IntoBytes;
 use super::edge::Refusal;
 use super::types::{ibnd_fabric, ibnd_node, ibnd_port};
 use super::view::{self, Private};
-use crate::cache::{Key, NodeRecord, PortRecord, Records, Summary};
 use crate::fabric::{NodeId, Problem};
-use crate::smp::Data;
+use crate::format::cache::{Key, NodeRecord, PortRecord, Records, Summary};
+use crate::mad::Data;
 
 /// No callback runs during a save, so for that long the structs may be borrowed.
 pub(super) struct ViewRecords<'a> {

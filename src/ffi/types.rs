@@ -6,7 +6,7 @@ use super::mad::ib_portid_t;
 
 /// The header defines this itself, since `make` rewrites it for the layout that is built.
 pub(super) const IBND_NODEDESC_SIZE: usize = if cfg!(nodedesc_size = "64") { 64 } else { 65 };
-const IB_SMP_DATA_SIZE: usize = size_of::<crate::smp::Data>();
+const IB_SMP_DATA_SIZE: usize = size_of::<crate::mad::Data>();
 
 /// The length of `ch_type_str`.
 pub const CHASSIS_TYPE_SIZE: usize = 20;
@@ -186,6 +186,8 @@ pub type ibnd_iter_node_func_t = Option<unsafe extern "C-unwind" fn(node: *mut i
 /// Called for each port. It may write to the port, and may throw a C++ exception.
 pub type ibnd_iter_port_func_t = Option<unsafe extern "C-unwind" fn(port: *mut ibnd_port_t, user_data: *mut c_void)>;
 
-const _: () = assert!(SPINES_MAX_NUM == crate::chassis::MOST_SPINES && IBND_SPINE_SLOTS == SPINES_MAX_NUM as usize + 1);
-const _: () = assert!(LINES_MAX_NUM == crate::chassis::MOST_LINES && IBND_LINE_SLOTS == LINES_MAX_NUM as usize + 1);
+const _: () =
+    assert!(SPINES_MAX_NUM == crate::fabric::chassis::MOST_SPINES && IBND_SPINE_SLOTS == SPINES_MAX_NUM as usize + 1);
+const _: () =
+    assert!(LINES_MAX_NUM == crate::fabric::chassis::MOST_LINES && IBND_LINE_SLOTS == LINES_MAX_NUM as usize + 1);
 const _: () = assert!(HTSZ == crate::fabric::BUCKETS);

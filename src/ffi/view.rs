@@ -6,10 +6,10 @@ use std::{mem, ptr};
 use super::arena::{Arena, Counts};
 use super::mad::ib_portid_t;
 use super::types::{ibnd_fabric, ibnd_node, ibnd_port};
-use crate::chassis::{ChassisId, Grouping};
+use crate::fabric::chassis::{ChassisId, Grouping};
 use crate::fabric::{Completeness, Fabric, Index, PortId, Problem, bucket_of};
 use crate::grow::OutOfMemory;
-use crate::smp::{NodeKind, Route};
+use crate::mad::{NodeKind, Route};
 
 /// What a caller's `ibnd_fabric_t *` points at.
 #[repr(C)]

@@ -180,7 +180,12 @@ pub unsafe extern "C" fn umad_send(
     let Envelope { lid, packet, .. } = unsafe { envelope.read_unaligned() };
     let timeout = Duration::from_millis(timeout_ms.unsigned_abs().into());
     with_port(descriptor, |port| {
-        match port.wire.submit(u16::from_be_bytes(lid), &packet, timeout, retries.unsigned_abs()) {
+        match port.wire.submit(
+            ibnetdisc::port::Destination::subnet_agent(u16::from_be_bytes(lid)),
+            &packet,
+            timeout,
+            retries.unsigned_abs(),
+        ) {
             Ok(()) => 0,
             Err(_) => fail(libc::EINVAL, libc::EIO),
         }

@@ -1,9 +1,11 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, ValueHint};
 use ibnetdisc::{DiagConfig, NameMap, parse_number};
+
+use crate::commands::Command;
 
 /// Scans an InfiniBand fabric, and checks its cabling and its routes.
 #[derive(Parser)]
@@ -16,61 +18,18 @@ pub struct Cli {
     pub source: SourceArgs,
 }
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// Summarise the fabric, or print all of it
-    Scan(ScanArgs),
-    /// Check that the cabling is a fat tree, and find the cable that is wrong
-    FatTree(FatTreeArgs),
-    /// Check that the forwarding tables spread the hosts evenly over the ports
-    LftBalance(BalanceArgs),
-    /// Print completions for a shell
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
+/// The argument that every command takes.
+#[derive(Args)]
+pub struct FabricArg {
+    /// A file that holds the fabric, or - for standard input [default: scan it]
+    #[arg(value_name = "FABRIC", conflicts_with = "load_cache")]
+    fabric: Option<PathBuf>,
 }
 
-#[derive(Args)]
-pub struct ScanArgs {
-    /// Print the whole fabric as JSON
-    #[arg(long)]
-    pub json: bool,
-    /// Print a picture for Graphviz
-    #[arg(long, conflicts_with = "json")]
-    pub dot: bool,
-    /// Also save the fabric as a cache file
-    #[arg(long, value_name = "FILE")]
-    pub cache: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct FatTreeArgs {
-    /// Rank the switches from the roots in OpenSM's root GUID file
-    #[arg(long, value_name = "FILE")]
-    pub roots: Option<PathBuf>,
-    /// Print the result as JSON
-    #[arg(long, group = "format")]
-    pub json: bool,
-    /// Print a picture for Graphviz, with the findings marked
-    #[arg(long, group = "format")]
-    pub dot: bool,
-    /// Print a root GUID file for OpenSM
-    #[arg(long, group = "format")]
-    pub list_roots: bool,
-}
-
-#[derive(Args)]
-pub struct BalanceArgs {
-    /// Read the tables from the output of dump_fts or ibroute, or from opensm-lfts.dump
-    #[arg(long, value_name = "FILE")]
-    pub lfts: Option<PathBuf>,
-    /// Compare all of a switch's ports, as check_lft_balance does, and not only interchangeable ones
-    #[arg(long)]
-    pub all_ports: bool,
-    /// Print the result as JSON
-    #[arg(long)]
-    pub json: bool,
+impl FabricArg {
+    pub fn path(&self) -> Option<&Path> {
+        self.fabric.as_deref()
+    }
 }
 
 /// The long names and their aliases are those of infiniband-diags.

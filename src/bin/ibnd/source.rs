@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use ibnetdisc::session::Session;
 use ibnetdisc::{DiagConfig, Fabric, LocalPort, NameMap, ScanEvent, ScanOptions, TextFault, parse_number};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -14,7 +15,7 @@ use crate::args::SourceArgs;
 
 /// The local port, and how to use it.
 pub struct Connection {
-    pub port: LocalPort,
+    pub session: Session<LocalPort>,
     pub options: ScanOptions,
 }
 
@@ -23,9 +24,9 @@ impl SourceArgs {
         read_or_default(self.node_name_map.as_deref(), NameMap::DEFAULT_PATH, NameMap::read)
     }
 
-    /// The fabric, and the connection if a scan needed one.
-    pub fn fabric(&self) -> Result<(Fabric, Option<Connection>)> {
-        if let Some(path) = &self.load_cache {
+    /// The fabric in `file` or in `--load-cache`, or else from a scan, with the connection that it needed.
+    pub fn fabric(&self, file: Option<&Path>) -> Result<(Fabric, Option<Connection>)> {
+        if let Some(path) = file.or(self.load_cache.as_deref()) {
             // The site's file may be closed to those who only read caches. One that was named must be right.
             if self.config.is_some() {
                 self.read_config()?;
@@ -34,7 +35,7 @@ impl SourceArgs {
         }
         let mut connection = self.connect()?;
         let progress = progress("{spinner} Scanning: {human_pos} nodes", None);
-        let fabric = Fabric::scan_with(&mut connection.port, &connection.options, |event| match event {
+        let fabric = connection.session.scan(&connection.options, |event| match event {
             ScanEvent::Sighted(node) if node.is_new => progress.inc(1),
             ScanEvent::Sending { attempt: 1.., .. } => progress.tick(),
             _ => {}
@@ -52,7 +53,7 @@ impl SourceArgs {
             options.requests.mkey = m_key(text)?;
         }
         let port = LocalPort::open(self.device.as_deref().or(device.as_deref()), self.port.or(port))?;
-        Ok(Connection { port, options })
+        Ok(Connection { session: Session::new(port), options })
     }
 
     fn read_config(&self) -> Result<DiagConfig> {

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use crate::check::{counted, graph, listed, port_list};
+use crate::fabric::table::Unread;
 use crate::fabric::{Node, Port};
-use crate::tables::Unread;
-use crate::text::NameMap;
+use crate::format::NameMap;
 
 /// Ports of one switch that should carry equal loads.
 #[derive(Clone, Debug, PartialEq, Eq)]

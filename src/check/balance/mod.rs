@@ -9,9 +9,9 @@ pub use finding::{PortSet, RouteFault, RouteFinding, SomeLids, SwitchLoad};
 
 use super::graph::{self, Graph};
 use crate::Error;
+use crate::fabric::table::{Table, UNICAST_LIDS, Unread};
 use crate::fabric::{Fabric, Node};
 use crate::grow::{self, OutOfMemory, TryPush};
-use crate::tables::{Table, UNICAST_LIDS, Unread};
 
 /// Which of a switch's ports are compared. Those that are down or lead to a host never are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use super::ranks::{Ranks, Way};
 use super::{Ranked, TreeFault, TreeFinding};
 use crate::check::port_list;
+use crate::format::NameMap;
 use crate::grow::{self, Map, OutOfMemory, TryPush};
-use crate::text::NameMap;
 
 /// One mistake that would explain some findings. It is an inference from the neighbouring switches.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use super::ranks::{FEWEST_RANKS, MOST_RANKS};
 use crate::check::{counted, graph, listed, port_list};
 use crate::fabric::{Node, Port};
-use crate::text::NameMap;
+use crate::format::NameMap;
 
 /// A switch and its rank. Roots have rank 0.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use super::{TreeFault, TreeFinding};
 use crate::check::graph::Graph;
 use crate::fabric::Node;
 use crate::grow::{self, OutOfMemory, TryPush};
-use crate::smp::NodeKind;
+use crate::mad::NodeKind;
 
 /// Whether OpenSM will route a fabric as a fat tree, and if not, why.
 #[derive(Clone, Debug)]

@@ -1,0 +1,3 @@
+//! The speed goals for differences.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The speed goals for health.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Clusters as sites build them: directors, rails and servers.

@@ -1,0 +1,114 @@
+//! What all the reports share: the way out, long lists, and the scan's own problems.
+
+pub mod csv;
+pub mod dot;
+pub mod json;
+pub mod prometheus;
+pub mod slurm;
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
+
+use anyhow::{Context, Result};
+use ibnetdisc::{Completeness, Fabric, NameMap, Port, Printable, Problem};
+
+pub type Out = BufWriter<StdoutLock<'static>>;
+
+/// How many items of one kind are shown without `-v`.
+const MOST_SHOWN: usize = 50;
+
+/// Runs `write` on stdout. A reader that has gone is no error.
+pub fn print(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write the output"),
+    }
+}
+
+pub fn warn(message: &str) {
+    // If stderr is gone too, the exit status has to do.
+    let _ = writeln!(io::stderr(), "ibnd: {}", Printable(message));
+}
+
+/// Such as "1 switch" or "2 switches".
+pub fn counted(count: usize, noun: &str) -> String {
+    let plural = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
+}
+
+/// A fabric, and how to speak of it.
+pub struct Report<'a> {
+    pub fabric: &'a Fabric,
+    pub names: &'a NameMap,
+    pub verbose: bool,
+}
+
+impl<'a> Report<'a> {
+    /// Writes `items`, or the first few and how many are left.
+    pub fn list<T>(
+        &self,
+        out: &mut Out,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Out, T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut items = items.into_iter();
+        let most = if self.verbose { usize::MAX } else { MOST_SHOWN };
+        items.by_ref().take(most).try_for_each(|item| write(out, item))?;
+        match items.count() {
+            0 => Ok(()),
+            rest => writeln!(out, "  ... and {rest} more like these; -v lists all"),
+        }
+    }
+
+    pub fn bullets(&self, out: &mut Out, lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
+        self.list(out, lines, |out, line| writeln!(out, "  - {line}"))
+    }
+
+    /// A stock cache file lists no problems, but ports that are up and lead nowhere give its gaps away.
+    pub fn loose_ends(&self) -> impl Iterator<Item = Port<'a>> + use<'a> {
+        let is_unknown = self.fabric.completeness() == Completeness::Unknown;
+        let ports = self.fabric.switches().filter(move |_| is_unknown).flat_map(|switch| switch.ports());
+        ports.filter(|port| port.number() != 0 && port.info().is_link_up() && port.peer().is_none())
+    }
+
+    pub fn is_incomplete(&self) -> bool {
+        self.fabric.completeness() == Completeness::Partial || self.loose_ends().next().is_some()
+    }
+
+    pub fn describe_problem(&self, problem: &Problem) -> String {
+        match problem.place {
+            Some(place) => format!("\"{}\": {problem}", Printable(&self.names.name(self.fabric.node(place.node)))),
+            None => problem.to_string(),
+        }
+    }
+
+    pub fn describe_loose_end(&self, port: Port<'_>) -> String {
+        format!("{} port {} is up, but what it leads to is missing", self.names.label(port.node()), port.number())
+    }
+
+    pub fn write_problems(&self, out: &mut Out) -> io::Result<()> {
+        let problems = self.fabric.problems().iter().map(|problem| self.describe_problem(problem));
+        self.bullets(out, problems.chain(self.loose_ends().map(|port| self.describe_loose_end(port))))
+    }
+
+    /// Prints a report for people, after a warning if the scan is incomplete.
+    pub fn print_text(&self, write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
+        print(|out| {
+            if self.is_incomplete() {
+                writeln!(out, "The scan is incomplete, so what follows may be wrong:")?;
+                self.write_problems(out)?;
+                writeln!(out)?;
+            }
+            write(out)
+        })
+    }
+
+    /// Prints a report for programs. The warning goes to stderr, where a person may see it.
+    pub fn print_data(&self, write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
+        if self.is_incomplete() {
+            warn("the scan is incomplete, so the result may be wrong");
+        }
+        print(write)
+    }
+}

@@ -1,0 +1,1 @@
+//! Which cables the port counters speak against.

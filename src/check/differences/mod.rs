@@ -1,0 +1,1 @@
+//! How a fabric differs from an earlier one, or from its plan.

@@ -1,0 +1,1 @@
+//! Follows the forwarding tables along every path.

@@ -1,0 +1,1 @@
+//! Port counters, from the performance agents.

@@ -1,0 +1,1 @@
+//! Sentences about links, trees and servers.

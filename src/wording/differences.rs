@@ -1,0 +1,1 @@
+//! Sentences about differences from an earlier fabric or a plan.

@@ -1,0 +1,1 @@
+//! Sentences about routes and their balance.

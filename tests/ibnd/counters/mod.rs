@@ -1,0 +1,1 @@
+//! `ibnd`: counters.

@@ -1,0 +1,1 @@
+//! `ibnd`: fabric_files.
