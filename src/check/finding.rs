@@ -1,5 +1,8 @@
 //! The shape in which every check gives its results.
 
+use std::borrow::Cow;
+
+use crate::NameMap;
 use crate::fabric::{Node, Port};
 
 /// How much a finding matters. The worst sorts first.
@@ -13,6 +16,22 @@ pub enum Severity {
     Note,
 }
 
+impl Severity {
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+
+    /// Whether it is worth an alert.
+    pub fn is_fault(self) -> bool {
+        self != Self::Note
+    }
+}
+
 /// A device that a finding names.
 #[derive(Clone, Copy, Debug)]
 pub enum Device<'a> {
@@ -24,6 +43,23 @@ pub enum Device<'a> {
     Guid(u64),
 }
 
+impl<'a> Device<'a> {
+    /// Its node, if it is in a fabric.
+    pub fn node(self) -> Option<Node<'a>> {
+        if let Self::Node(node) = self { Some(node) } else { None }
+    }
+
+    /// Its node GUID, if that is known.
+    pub fn guid(self) -> Option<u64> {
+        if let Self::Guid(guid) = self { Some(guid) } else { self.node().map(Node::guid) }
+    }
+
+    /// Its name, if that is known. It may hold control characters: see [`Printable`](crate::Printable).
+    pub fn name(self, names: &'a NameMap) -> Option<Cow<'a, str>> {
+        if let Self::Planned(name) = self { Some(name.into()) } else { self.node().map(|node| names.name(node)) }
+    }
+}
+
 /// Where to walk to: a device, and a port of it if that is known.
 #[derive(Clone, Copy, Debug)]
 pub struct Location<'a> {
@@ -31,6 +67,13 @@ pub struct Location<'a> {
     pub device: Device<'a>,
     /// The port's number.
     pub port: Option<u8>,
+}
+
+impl<'a> Location<'a> {
+    /// The port, and the far end of its cable if it has one.
+    pub fn ends(port: Port<'a>) -> impl Iterator<Item = Self> + Clone {
+        [Some(port), port.peer()].into_iter().flatten().map(Self::from)
+    }
 }
 
 impl<'a> From<Port<'a>> for Location<'a> {
@@ -54,4 +97,22 @@ pub struct Finding<'a, F> {
     pub fault: F,
     /// Both ends of every cable concerned.
     pub ports: Vec<Location<'a>>,
+}
+
+impl<'a, F> Finding<'a, F> {
+    /// A finding at `ports`, which may be [`Port`]s, [`Node`]s or [`Location`]s.
+    pub fn new(severity: Severity, fault: F, ports: impl IntoIterator<Item: Into<Location<'a>>>) -> Self {
+        Self { severity, fault, ports: ports.into_iter().map(Into::into).collect() }
+    }
+}
+
+/// Cables that a finding says are missing, for a picture.
+#[derive(Clone, Copy, Debug)]
+pub struct Gap<'a> {
+    /// A node that they should start at.
+    pub near: Node<'a>,
+    /// Where they should lead, if that is known.
+    pub far: Option<Device<'a>>,
+    /// How many are missing.
+    pub cables: u32,
 }

@@ -4,18 +4,28 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use ibnetdisc::{Completeness, Description, Node, Port, ProblemKind};
-use serde::{Serialize, Serializer};
+use ibnetdisc::{Completeness, Description, Node, Port, ProblemKind, parse_number};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::ser::Formatter;
 
 use crate::report::Report;
 
 /// A string, since JSON's numbers hold only 53 bits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Guid(pub u64);
 
 impl Serialize for Guid {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("{:#018x}", self.0))
+    }
+}
+
+impl TryFrom<String> for Guid {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        parse_number(&text).map(Self).ok_or("expected a GUID")
     }
 }
 
@@ -71,7 +81,7 @@ impl<'a> Report<'a> {
     /// Prints one object: the state of the scan, and then the fields of `body`.
     pub fn print_json(&self, body: impl Serialize) -> Result<()> {
         let problems = self.fabric.problems().iter().map(|problem| ScanProblem {
-            kind: kind_name(problem.kind),
+            kind: problem_kind(problem.kind),
             guid: problem.place.map(|place| Guid(place.guid)),
             port: problem.place.and_then(|place| place.port),
             message: self.describe_problem(problem),
@@ -92,7 +102,7 @@ impl<'a> Report<'a> {
     }
 }
 
-fn kind_name(kind: ProblemKind) -> &'static str {
+pub fn problem_kind(kind: ProblemKind) -> &'static str {
     match kind {
         ProblemKind::NoAnswer => "no_answer",
         ProblemKind::BadStatus => "bad_status",

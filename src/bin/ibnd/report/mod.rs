@@ -2,6 +2,7 @@
 
 pub mod csv;
 pub mod dot;
+pub mod findings;
 pub mod json;
 pub mod prometheus;
 pub mod slurm;
@@ -16,6 +17,9 @@ pub type Out = BufWriter<StdoutLock<'static>>;
 
 /// How many items of one kind are shown without `-v`.
 const MOST_SHOWN: usize = 50;
+
+/// How many of the scan's problems stand before a report.
+const PROBLEMS_SHOWN: usize = 10;
 
 /// Runs `write` on stdout. A reader that has gone is no error.
 pub fn print(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
@@ -46,14 +50,24 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     /// Writes `items`, or the first few and how many are left.
-    pub fn list<T>(
+    pub fn list<T, W: Write>(
         &self,
-        out: &mut Out,
+        out: &mut W,
         items: impl IntoIterator<Item = T>,
-        mut write: impl FnMut(&mut Out, T) -> io::Result<()>,
+        write: impl FnMut(&mut W, T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.list_at_most(MOST_SHOWN, out, items, write)
+    }
+
+    pub fn list_at_most<T, W: Write>(
+        &self,
+        most: usize,
+        out: &mut W,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut W, T) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut items = items.into_iter();
-        let most = if self.verbose { usize::MAX } else { MOST_SHOWN };
+        let most = if self.verbose { usize::MAX } else { most };
         items.by_ref().take(most).try_for_each(|item| write(out, item))?;
         match items.count() {
             0 => Ok(()),
@@ -61,7 +75,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn bullets(&self, out: &mut Out, lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
+    pub fn bullets(&self, out: &mut impl Write, lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
         self.list(out, lines, |out, line| writeln!(out, "  - {line}"))
     }
 
@@ -87,21 +101,29 @@ impl<'a> Report<'a> {
         format!("{} port {} is up, but what it leads to is missing", self.names.label(port.node()), port.number())
     }
 
-    pub fn write_problems(&self, out: &mut Out) -> io::Result<()> {
+    pub fn write_problems(&self, out: &mut impl Write) -> io::Result<()> {
         let problems = self.fabric.problems().iter().map(|problem| self.describe_problem(problem));
-        self.bullets(out, problems.chain(self.loose_ends().map(|port| self.describe_loose_end(port))))
+        self.list_at_most(
+            PROBLEMS_SHOWN,
+            out,
+            problems.chain(self.loose_ends().map(|port| self.describe_loose_end(port))),
+            |out, line| writeln!(out, "  - {line}"),
+        )
+    }
+
+    /// Warns, in a few lines, if the scan is incomplete.
+    fn write_caveat(&self, out: &mut impl Write) -> io::Result<()> {
+        if !self.is_incomplete() {
+            return Ok(());
+        }
+        writeln!(out, "The scan is incomplete, so what follows may be wrong:")?;
+        self.write_problems(out)?;
+        writeln!(out)
     }
 
     /// Prints a report for people, after a warning if the scan is incomplete.
     pub fn print_text(&self, write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
-        print(|out| {
-            if self.is_incomplete() {
-                writeln!(out, "The scan is incomplete, so what follows may be wrong:")?;
-                self.write_problems(out)?;
-                writeln!(out)?;
-            }
-            write(out)
-        })
+        print(|out| self.write_caveat(out).and_then(|()| write(out)))
     }
 
     /// Prints a report for programs. The warning goes to stderr, where a person may see it.
