@@ -2,6 +2,7 @@
 
 use ibnetdisc::{Attribute, Data, Speed};
 
+use crate::topology::LinkState;
 use crate::{SimNode, Topology};
 
 const UNSUPPORTED_ATTRIBUTE: u16 = 0x0C;
@@ -45,8 +46,9 @@ pub(crate) fn answer(
             put(&mut data, 0, &topology.mkey.to_be_bytes());
         }
         Attribute::EXTENDED_PORT_INFO => {
-            let is_fdr10 = u8::from(node.ports[usize::from(port?)].speed == Speed::Fdr10);
-            (data[7], data[11], data[15]) = (1, 1, is_fdr10);
+            let port = &node.ports[usize::from(port?)];
+            let has_fdr10 = u8::from(port.best_speed >= Speed::Fdr10);
+            (data[7], data[11], data[15]) = (has_fdr10, has_fdr10, u8::from(port.speed == Speed::Fdr10));
         }
         Attribute::LINEAR_FORWARDING_TABLE if node.is_switch() => {
             data.fill(0xFF);
@@ -70,20 +72,42 @@ fn port_info(node: &SimNode, number: u8, arrival: u8) -> Data {
         put(&mut data, 60, &HAS_SECOND_EXTENDED_SPEEDS.to_be_bytes());
         data[34] = node.lmc;
     }
-    let (state, physical_state) = if number == 0 || port.peer.is_some() { (4, 5) } else { (1, 2) };
-    let (speed, extended, second_extended) = match port.speed {
-        Speed::Sdr => (1, 0, 0),
-        Speed::Ddr => (2, 0, 0),
-        Speed::Qdr | Speed::Fdr10 => (4, 0, 0),
-        Speed::Fdr => (4, 1, 0),
-        Speed::Edr => (4, 2, 0),
-        Speed::Hdr => (4, 4, 0),
-        Speed::Ndr => (4, 8, 0),
-        _ => (4, 8, 1),
+    let usual = if number == 0 || port.peer.is_some() { LinkState::Active } else { LinkState::Polling };
+    let (state, physical_state) = match port.state.unwrap_or(usual) {
+        LinkState::Disabled => (1, 3),
+        LinkState::Polling => (1, 2),
+        LinkState::Training => (1, 4),
+        LinkState::Initialize => (2, 5),
+        LinkState::Armed => (3, 5),
+        LinkState::Active => (4, 5),
     };
-    put(&mut data, 28, &[arrival, 3, 3, 2, 0x70 | state, physical_state << 4 | 2]);
-    data[35] = speed << 4 | 7;
-    data[56] = second_extended << 5;
-    put(&mut data, 62, &[extended << 4 | 0x0F, 0x0F]);
+    let [speed, extended, second_extended] = speed_bits(port.speed);
+    let [speeds, all_extended, all_second_extended] =
+        speed_bits(port.best_speed).map(|bit| (bit << 1).saturating_sub(1));
+    let widths = width_bit(1) | width_bit(port.best_width);
+    put(&mut data, 28, &[arrival, widths, widths, width_bit(port.width), speeds << 4 | state, physical_state << 4 | 2]);
+    data[35] = speed << 4 | speeds;
+    let data_vls = if port.data_vls == 0 { 0 } else { port.data_vls.next_power_of_two().ilog2() as u8 + 1 };
+    (data[37], data[43]) = (data_vls << 4, data_vls << 4);
+    data[56] = second_extended << 5 | all_second_extended << 3 | all_second_extended;
+    put(&mut data, 62, &[extended << 4 | all_extended, all_extended]);
     data
+}
+
+fn width_bit(lanes: u8) -> u8 {
+    1 << [1, 4, 8, 12, 2].iter().position(|&width| width == lanes).expect("a width that InfiniBand has")
+}
+
+/// A speed in LinkSpeedActive, LinkSpeedExtActive and LinkSpeedExtActive2.
+fn speed_bits(speed: Speed) -> [u8; 3] {
+    match speed {
+        Speed::Sdr => [1, 0, 0],
+        Speed::Ddr => [2, 0, 0],
+        Speed::Qdr | Speed::Fdr10 => [4, 0, 0],
+        Speed::Fdr => [4, 1, 0],
+        Speed::Edr => [4, 2, 0],
+        Speed::Hdr => [4, 4, 0],
+        Speed::Ndr => [4, 8, 0],
+        _ => [4, 8, 1],
+    }
 }

@@ -40,7 +40,7 @@ fn write_node(text: &mut String, position: usize, node: &SimNode) -> std::fmt::R
         if !node.is_switch() {
             write!(text, " lid {} lmc {lmc}", port.lid)?;
         }
-        write!(text, " \"N{far_node}\" lid 0 4x{}", port.speed.name())?;
+        write!(text, " \"N{far_node}\" lid 0 {}x{}", port.width, port.speed.name())?;
     }
     writeln!(text, "\n")
 }

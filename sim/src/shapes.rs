@@ -2,7 +2,7 @@
 
 use ibnetdisc::{NodeKind, Speed};
 
-use crate::Topology;
+use crate::{Topology, clusters};
 
 /// Adds `hosts` hosts, and then as many switches as it takes to give each `per_switch` of them.
 fn leaves(topology: &mut Topology, hosts: usize, per_switch: usize, radix: u8, name: &str) -> Vec<usize> {
@@ -151,7 +151,7 @@ pub fn random(seed: u64, switches: usize) -> Topology {
 }
 
 /// Reads a shape such as `fat-tree:4000:40`: a function's name and arguments, and then perhaps
-/// `,lmc=2` and `,random-guids`.
+/// `,lmc=2`, `,sharp` and `,random-guids`.
 pub fn parse(text: &str) -> Result<Topology, String> {
     let mut parts = text.split(',');
     let mut fields = parts.next().unwrap_or_default().split(':');
@@ -167,6 +167,10 @@ pub fn parse(text: &str) -> Result<Topology, String> {
         ("trunks", &[switches, fan_out, parallel, hosts]) => {
             trunks(switches, byte(fan_out)?, byte(parallel)?, byte(hosts)?)
         }
+        ("directors", &[count, leaves, cables, hosts]) => clusters::directors(count, leaves, cables, hosts),
+        ("rails", &[units, servers, rails, spines, parallel]) => {
+            clusters::rails(units, servers, rails, spines, parallel)
+        }
         ("random", &[seed, switches]) => random(seed as u64, switches),
         _ => return Err(format!("{text}: no such shape")),
     };
@@ -174,6 +178,7 @@ pub fn parse(text: &str) -> Result<Topology, String> {
         topology = match option.strip_prefix("lmc=").map(str::parse) {
             Some(Ok(lmc)) => topology.with_lmc(lmc),
             None if option == "random-guids" => topology.with_random_guids(1),
+            None if option == "sharp" => topology.with_aggregation_nodes(),
             _ => return Err(format!("{text}: no such option as {option}")),
         };
     }

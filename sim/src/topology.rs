@@ -20,6 +20,35 @@ pub struct SimPort {
     pub lid: u16,
     /// The speed of its link.
     pub speed: Speed,
+    /// The lanes of its link: 1, 2, 4, 8 or 12.
+    pub width: u8,
+    /// The highest speed that it supports and enables.
+    pub best_speed: Speed,
+    /// The most lanes that it supports and enables.
+    pub best_width: u8,
+    /// Its state, unless that is Active with a cable and Polling without.
+    pub state: Option<LinkState>,
+    /// Its operational data VLs: 1, 2, 4, 8 or 15. With 0 it does not say.
+    pub data_vls: u8,
+}
+
+impl Default for SimPort {
+    fn default() -> Self {
+        let (speed, width) = (Speed::Hdr, 4);
+        Self { peer: None, lid: 0, speed, width, best_speed: speed, best_width: width, state: None, data_vls: 0 }
+    }
+}
+
+/// How far a link has come. The first three are for ports with no cable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names are the InfiniBand specification's")]
+pub enum LinkState {
+    Disabled,
+    Polling,
+    Training,
+    Initialize,
+    Armed,
+    Active,
 }
 
 /// A switch, adapter or router.
@@ -77,7 +106,7 @@ impl Topology {
         let (prefix, device) =
             if kind == NodeKind::Switch { (0x0002_C902_0000_0000, 0xD2F0) } else { (0x0002_C903_0000_0000, 0x101B) };
         let guid = prefix + 16 * (self.nodes.len() as u64 + 1);
-        let ports = vec![SimPort { peer: None, lid: 0, speed: Speed::Hdr }; usize::from(port_count) + 1];
+        let ports = vec![SimPort::default(); usize::from(port_count) + 1];
         let description = description.into();
         self.nodes.push(SimNode {
             kind,
@@ -163,10 +192,37 @@ impl Topology {
         Some(far)
     }
 
-    /// Sets the speed of the cable at `end`.
+    /// Makes the cables at `a` and `b` trade those ends.
+    pub fn swap(&mut self, a: End, b: End) {
+        for (far, end) in [(self.pull(a), b), (self.pull(b), a)] {
+            self.plug(far.expect("two different cables"), end);
+        }
+    }
+
+    /// Builds the cable at `end` for this speed: both ends run at it, and can do no better.
     pub fn set_speed(&mut self, end: End, speed: Speed) {
+        self.edit_both_ends(end, |port| (port.speed, port.best_speed) = (speed, speed));
+    }
+
+    /// Has the cable at `end` train to this rate, whatever its ends enable.
+    pub fn degrade(&mut self, end: End, width: u8, speed: Speed) {
+        self.edit_both_ends(end, |port| (port.width, port.speed) = (width, speed));
+    }
+
+    /// Sets the state of the port at `end`, and of any at the far end.
+    pub fn set_state(&mut self, end: End, state: LinkState) {
+        self.edit_both_ends(end, |port| port.state = Some(state));
+    }
+
+    /// Gives every port this many operational data VLs.
+    pub fn with_data_vls(mut self, count: u8) -> Self {
+        self.nodes.iter_mut().flat_map(|node| &mut node.ports).for_each(|port| port.data_vls = count);
+        self
+    }
+
+    fn edit_both_ends(&mut self, end: End, edit: impl Fn(&mut SimPort)) {
         for end in std::iter::once(end).chain(self.peer(end)) {
-            self.port_mut(end).speed = speed;
+            edit(self.port_mut(end));
         }
     }
 
