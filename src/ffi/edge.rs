@@ -1,5 +1,6 @@
 //! What every export needs: `errno`, C's streams and buffers, and a guard against panics.
 
+use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_int};
 use std::fmt::Display;
 use std::io;
@@ -35,7 +36,10 @@ impl From<OutOfMemory> for Refusal {
 }
 
 fn errno_of(error: &Error) -> c_int {
-    let of_io = |cause: &io::Error| cause.raw_os_error().unwrap_or(libc::EIO);
+    let of_io = |cause: &io::Error| {
+        let source = || cause.source()?.downcast_ref::<io::Error>()?.raw_os_error();
+        cause.raw_os_error().or_else(source).unwrap_or(libc::EIO)
+    };
     match error {
         Error::OpenPort { cause, .. } | Error::Transport(cause) | Error::Save { cause, .. } => of_io(cause),
         Error::Load { cause: CacheFault::Io(cause), .. } => of_io(cause),

@@ -5,17 +5,19 @@
 #[allow(dead_code, non_camel_case_types, clippy::all, clippy::undocumented_unsafe_blocks, reason = "written by bindgen")]
 #[rustfmt::skip]
 mod bindings;
+mod call;
 mod choice;
-mod umad;
+mod device;
+mod local;
 
 use std::ffi::{CStr, c_char};
 use std::io;
 use std::num::{IntErrorKind, NonZeroU32};
 use std::time::Duration;
 
-pub use umad::LocalPort;
 #[cfg(feature = "capi")]
-pub(crate) use umad::set_errno;
+pub(crate) use call::set_errno;
+pub use local::LocalPort;
 
 use crate::Error;
 use crate::mad::Packet;

@@ -19,6 +19,7 @@ use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ibnetdisc::port::Destination;
 use ibnetdisc::{Packet, Received, Transport};
 use ibnetdisc_sim::Wire;
 use parking_lot::Mutex;
@@ -28,9 +29,12 @@ use parking_lot::Mutex;
 pub struct Envelope {
     agent: u32,
     status: u32,
-    unused: [u32; 5],
+    unused: [u32; 3],
+    qp: [u8; 4],
+    qkey: [u8; 4],
     lid: [u8; 2],
-    rest_of_address: [u8; 34],
+    sl: u8,
+    rest_of_address: [u8; 33],
     packet: Packet,
 }
 
@@ -170,24 +174,23 @@ pub unsafe extern "C" fn umad_get_smi_gsi_pair_by_ca_name(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_send(
     descriptor: c_int,
-    _agent: c_int,
+    agent: c_int,
     envelope: *mut Envelope,
     _len: c_int,
     timeout_ms: c_int,
     retries: c_int,
 ) -> c_int {
     // SAFETY: the caller gives a header and a packet, perhaps in a byte array.
-    let Envelope { lid, packet, .. } = unsafe { envelope.read_unaligned() };
+    let Envelope { lid, qp, qkey, sl, packet, .. } = unsafe { envelope.read_unaligned() };
+    let (lid, qp, qkey) = (u16::from_be_bytes(lid), u32::from_be_bytes(qp), u32::from_be_bytes(qkey));
     let timeout = Duration::from_millis(timeout_ms.unsigned_abs().into());
     with_port(descriptor, |port| {
-        match port.wire.submit(
-            ibnetdisc::port::Destination::subnet_agent(u16::from_be_bytes(lid)),
-            &packet,
-            timeout,
-            retries.unsigned_abs(),
-        ) {
+        if agent != agent_of(packet[1].into()) {
+            return fail(libc::EINVAL, libc::EIO);
+        }
+        match port.wire.submit(Destination { lid, qp, qkey, sl }, &packet, timeout, retries.unsigned_abs()) {
             Ok(()) => 0,
-            Err(_) => fail(libc::EINVAL, libc::EIO),
+            Err(error) => fail(error.raw_os_error().unwrap_or(libc::EINVAL), libc::EIO),
         }
     })
 }
@@ -220,9 +223,12 @@ pub unsafe extern "C" fn umad_recv(
             envelope.write_unaligned(Envelope {
                 agent: agent as u32,
                 status,
-                unused: [0; 5],
+                unused: [0; 3],
+                qp: [0; 4],
+                qkey: [0; 4],
                 lid: [0; 2],
-                rest_of_address: [0; 34],
+                sl: 0,
+                rest_of_address: [0; 33],
                 packet,
             });
             *len = received as c_int;
@@ -232,7 +238,11 @@ pub unsafe extern "C" fn umad_recv(
 }
 
 fn agent_of(class: c_int) -> c_int {
-    (class == 0x81).into()
+    match class {
+        0x01 => 0,
+        0x81 => 1,
+        _ => 2,
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -1,0 +1,81 @@
+//! A port opened through libibumad.
+
+use std::ffi::{CString, c_int};
+use std::io;
+use std::time::{Duration, Instant};
+
+use super::call::{Exclusive, checked};
+use super::choice::{self, Address};
+use super::device::Device;
+use super::{Destination, Received, Transport, bindings as c};
+use crate::Error;
+use crate::mad::{DIRECTED_CLASS, LID_ROUTED_CLASS, Packet};
+
+const SUBNET_CLASSES: [u8; 2] = [LID_ROUTED_CLASS, DIRECTED_CLASS];
+
+/// A port of a local adapter, open for management packets. Opening one usually takes root.
+#[derive(Debug)]
+pub struct LocalPort {
+    smi: Device,
+    /// A multi-plane adapter has a second device for all but subnet management. It opens on first use.
+    gsi_address: Option<Address>,
+    gsi: Option<Device>,
+    lid: u16,
+    opened: Instant,
+}
+
+impl LocalPort {
+    /// Opens `port` of `device`, such as `mlx5_0`. What is left out is chosen as infiniband-diags does, except that
+    /// with no `device`, Ethernet ports and virtual functions are passed over.
+    pub fn open(device: Option<&str>, port: Option<u8>) -> Result<Self, Error> {
+        let device = device.map(CString::new).transpose();
+        let device = device.map_err(|cause| Error::OpenPort { port: "that device".into(), cause: cause.into() })?;
+        Self::open_named(device, port.unwrap_or(0).into())
+    }
+
+    pub(crate) fn open_named(device: Option<CString>, port: c_int) -> Result<Self, Error> {
+        let wanted = Address { device: device.filter(|name| !name.is_empty()), port };
+        let opening = Exclusive::acquire();
+        // SAFETY: it takes nothing, and the lock is held.
+        checked(|| unsafe { c::umad_init() }).map_err(|cause| wanted.cannot_open(cause))?;
+        let chosen = choice::choose(&wanted, &opening)?;
+        let mut smi = Device::open(chosen.smi.clone(), opening).map_err(|cause| chosen.cannot_open(cause))?;
+        for class in SUBNET_CLASSES {
+            smi.agent(class).map_err(|cause| chosen.cannot_open(cause))?;
+        }
+        Ok(Self { smi, gsi_address: chosen.gsi, gsi: None, lid: chosen.lid, opened: Instant::now() })
+    }
+
+    fn device_for(&mut self, class: u8) -> io::Result<&mut Device> {
+        let Some(address) = self.gsi_address.as_ref().filter(|_| !SUBNET_CLASSES.contains(&class)) else {
+            return Ok(&mut self.smi);
+        };
+        let gsi = self.gsi.take().map_or_else(|| Device::open(address.clone(), Exclusive::acquire()), Ok);
+        Ok(self.gsi.insert(gsi.map_err(|cause| io::Error::new(cause.kind(), address.cannot_open(cause)))?))
+    }
+}
+
+impl Transport for LocalPort {
+    fn local_lid(&self) -> u16 {
+        self.lid
+    }
+
+    fn now(&self) -> Duration {
+        self.opened.elapsed()
+    }
+
+    fn send(&mut self, lid: u16, packet: &Packet, timeout: Duration) -> io::Result<()> {
+        self.send_to(Destination::subnet_agent(lid), packet, timeout)
+    }
+
+    fn send_to(&mut self, destination: Destination, packet: &Packet, timeout: Duration) -> io::Result<()> {
+        self.device_for(packet[1])?.send(destination, packet, timeout)
+    }
+
+    fn receive(&mut self, packet: &mut Packet, wait: Duration) -> io::Result<Received> {
+        match &self.gsi {
+            Some(gsi) => Device::receive_either([&self.smi, gsi], packet, wait),
+            None => self.smi.receive(packet, wait),
+        }
+    }
+}
