@@ -17,17 +17,15 @@ SYSTEM_LIBS = -lpthread -ldl
 HEADERS = $(addprefix $(BUILD)/,$(wildcard include/infiniband/*.h))
 COMPLETIONS = $(addprefix $(BUILD)/completions/,bash zsh fish)
 # Make decides when to run cargo, so that `sudo make install` works where root has none.
-SOURCES := Makefile Cargo.toml Cargo.lock build.rs $(shell find src build-aux/staticlib -type f)
+SOURCES := Makefile Cargo.toml Cargo.lock build.rs $(shell find src -type f)
 CHOICES = $(BUILD)/nodedesc-size $(BUILD)/flags
 
 # Keeps this machine's folders out of the binaries.
 REMAPPING = '--remap-path-prefix=$(CARGO_HOME)=cargo', '--remap-path-prefix=$(CURDIR)=.'
-# Keeps the library under 600 KiB with Rust 1.85 too, and is no slower.
-LESS_INLINING = '-Cllvm-args=-inline-threshold=130'
-# RUSTFLAGS would hide both, so it joins the list. MAKEFLAGS names a job server that cargo cannot reach.
+# RUSTFLAGS would hide that, so it joins the list. MAKEFLAGS names a job server that cargo cannot reach.
 RUSTC_DIST = env -u RUSTFLAGS -u MAKEFLAGS -u MFLAGS NODEDESC_SIZE=$$(cat $(BUILD)/nodedesc-size) \
 	$(CARGO) rustc --locked --profile dist \
-	--config "build.rustflags = [$(REMAPPING), $(LESS_INLINING) $(foreach flag,$(RUSTFLAGS),, '$(flag)')]"
+	--config "build.rustflags = [$(REMAPPING) $(foreach flag,$(RUSTFLAGS),, '$(flag)')]"
 DIST_OUTPUT = $(CARGO_TARGET_DIR)/$(CARGO_BUILD_TARGET)/dist
 
 # Cargo is parallel by itself, and `make deps demo` must go in order.
@@ -52,11 +50,10 @@ $(BUILD)/flags: FORCE
 # Both libraries come from this object: all that the exports reach, with every other symbol local.
 # Dissolving the section groups lets a program link it beside another Rust library.
 $(BUILD)/ibnetdisc.o: $(SOURCES) $(CHOICES) $(VERSION_SCRIPT)
-	$(RUSTC_DIST) --package ibnetdisc-staticlib --crate-type staticlib --features ibnetdisc/capi \
-		--config 'profile.dist.package.ibnetdisc-staticlib.opt-level = "s"'
+	$(RUSTC_DIST) --lib --crate-type staticlib --no-default-features --features capi
 	@printf 'EXTERN(%s)\n' $(EXPORTS) >$(BUILD)/exports.ld
 	$(CC) $(CFLAGS) -r -nostdlib -Wl,--gc-sections,--force-group-allocation,--build-id=none \
-		-o $@ $(BUILD)/exports.ld $(DIST_OUTPUT)/libibnetdisc_staticlib.a
+		-o $@ $(BUILD)/exports.ld $(DIST_OUTPUT)/libibnetdisc.a
 	$(OBJCOPY) --wildcard --keep-global-symbol='ibnd_*' --remove-section='.llvm*' $@
 
 # rustc's own shared libraries cannot carry symbol versions.
@@ -87,3 +84,4 @@ clean:
 	rm -rf $(BUILD) target
 
 include build-aux/install.mk build-aux/dist.mk build-aux/develop.mk
+-include build-aux/kernel.mk

@@ -1,4 +1,4 @@
-//! The shared library's name, symbols and needs are those that programs built against stock expect.
+//! The shared library's name, symbols and needs are those that programs built against stock expect, and no more.
 
 mod support;
 
@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use support::library::build_folder;
+use support::library::{ROOT, build_folder};
 
 fn ours() -> PathBuf {
     build_folder().join("libibnetdisc.so.5")
@@ -63,4 +63,25 @@ fn it_has_stocks_name_and_needs_no_unusual_library() {
     assert!(needs.iter().any(|need| need == usual[0]), "{needs:?}");
     assert!(needs.iter().all(|need| usual.contains(&need.as_str()) || need.starts_with("ld")), "{needs:?}");
     assert!(dynamic_entries("RUNPATH").is_empty() && dynamic_entries("RPATH").is_empty());
+}
+
+#[test]
+fn it_links_none_of_the_commands_code() {
+    let symbols = output_of(Command::new("nm").arg("--demangle").arg(ours()));
+    // Code that was inlined has no symbol, but still names its file for a panic.
+    let files = output_of(Command::new("strings").arg(ours()));
+    let has_code_of = |module: &str| {
+        symbols.contains(&format!("ibnetdisc::{module}::"))
+            || files.contains(&format!("src/{}", module.replace("::", "/")))
+    };
+    assert!(has_code_of("query::discover") && has_code_of("format::cache"));
+
+    let modules_in = |folder: &str| -> Vec<String> {
+        let files = std::fs::read_dir(format!("{ROOT}/src/{folder}")).unwrap();
+        files.map(|file| format!("{folder}::{}", file.unwrap().path().file_stem().unwrap().to_str().unwrap())).collect()
+    };
+    let mut others = ["check", "wording", "mad::performance"].map(String::from).to_vec();
+    others.extend([modules_in("format"), modules_in("query")].concat());
+    others.retain(|module| !["format::cache", "query::discover"].contains(&module.as_str()) && has_code_of(module));
+    assert_eq!(others, [""; 0]);
 }

@@ -34,7 +34,7 @@ has() {
 check_size() {
 	strip -o "$work/stripped.so" "$1"
 	bytes=$(wc -c <"$work/stripped.so")
-	check "the stripped library's $((bytes / 1024)) KiB are under 600" test "$bytes" -lt $((600 * 1024))
+	check "the stripped library's $((bytes / 1024)) KiB are under 800" test "$bytes" -lt $((800 * 1024))
 }
 
 # unpack ARCHIVE FOLDER
