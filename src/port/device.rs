@@ -60,16 +60,17 @@ impl Device {
         Ok(agent)
     }
 
-    pub fn send(&mut self, to: Destination, packet: &Packet, timeout: Duration) -> io::Result<()> {
+    pub fn send(&mut self, to: Destination, packet: &Packet, timeout: Duration, retries: u32) -> io::Result<()> {
         let agent = self.agent(packet[1])?;
         let mut envelope = Envelope::new();
         *envelope.packet() = *packet;
         // With a time-out of 0 the kernel would drop the answer.
         let timeout = whole_millis(timeout).max(1);
+        let retries = retries.try_into().unwrap_or(c_int::MAX);
         // SAFETY: the port is open, and the envelope holds a header and a whole packet.
         let sent = uninterrupted(|| unsafe {
             c::umad_set_addr(envelope.as_ptr(), to.lid.into(), to.qp as c_int, to.sl.into(), to.qkey as c_int);
-            c::umad_send(self.descriptor, agent, envelope.as_ptr(), PACKET_LEN, timeout, 0)
+            c::umad_send(self.descriptor, agent, envelope.as_ptr(), PACKET_LEN, timeout, retries)
         });
         sent.map(drop).map_err(|error| self.explain(error))
     }

@@ -4,12 +4,12 @@ use std::ffi::{CString, c_int};
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::call::{Exclusive, checked};
+use super::call::{self, Exclusive, checked};
 use super::choice::{self, Address};
 use super::device::Device;
 use super::{Destination, Received, Transport, bindings as c};
 use crate::Error;
-use crate::mad::{DIRECTED_CLASS, LID_ROUTED_CLASS, Packet};
+use crate::mad::{DIRECTED_CLASS, LID_ROUTED_CLASS, Packet, Route};
 
 const SUBNET_CLASSES: [u8; 2] = [LID_ROUTED_CLASS, DIRECTED_CLASS];
 
@@ -53,6 +53,21 @@ impl LocalPort {
         let gsi = self.gsi.take().map_or_else(|| Device::open(address.clone(), Exclusive::acquire()), Ok);
         Ok(self.gsi.insert(gsi.map_err(|cause| io::Error::new(cause.kind(), address.cannot_open(cause)))?))
     }
+
+    /// The kernel says only EINVAL of a route that leaves an adapter by another port than the open one.
+    fn explain(&self, error: io::Error, packet: &Packet) -> io::Error {
+        let local @ Address { port, .. } = &self.smi.address;
+        let is_wrong = |route: &Route| *port != 0 && route.hops().first().is_some_and(|&hop| c_int::from(hop) != *port);
+        match directed_route(packet).filter(is_wrong) {
+            Some(route) if error.raw_os_error() == Some(libc::EINVAL) => call::explained(
+                error,
+                format!(
+                    "the route ({route}) does not leave by {local}; start it with 0,{port} or use the port it names"
+                ),
+            ),
+            _ => error,
+        }
+    }
 }
 
 impl Transport for LocalPort {
@@ -69,7 +84,17 @@ impl Transport for LocalPort {
     }
 
     fn send_to(&mut self, destination: Destination, packet: &Packet, timeout: Duration) -> io::Result<()> {
-        self.device_for(packet[1])?.send(destination, packet, timeout)
+        self.send_with_retries(destination, packet, timeout, 0)
+    }
+
+    fn send_with_retries(
+        &mut self,
+        to: Destination,
+        packet: &Packet,
+        timeout: Duration,
+        retries: u32,
+    ) -> io::Result<()> {
+        self.device_for(packet[1])?.send(to, packet, timeout, retries).map_err(|error| self.explain(error, packet))
     }
 
     fn receive(&mut self, packet: &mut Packet, wait: Duration) -> io::Result<Received> {
@@ -78,4 +103,10 @@ impl Transport for LocalPort {
             None => self.smi.receive(packet, wait),
         }
     }
+}
+
+/// The route of an SMP that is directed from here: its DrSLID is the permissive LID.
+fn directed_route(packet: &Packet) -> Option<Route> {
+    let (class, hop_count, dr_slid, initial_path) = (packet[1], packet[7], &packet[32..34], &packet[129..]);
+    Route::directed(initial_path.get(..hop_count.into())?).filter(|_| class == DIRECTED_CLASS && dr_slid == [0xFF; 2])
 }

@@ -59,6 +59,9 @@ impl Destination {
 }
 
 /// Carries management packets. [`LocalPort`] is the real one; a simulator can be another.
+///
+/// Every packet that is sent must end in an answer or in [`Received::TimedOut`]. Without either, a session gives the
+/// packet up only a minute after it was due.
 pub trait Transport {
     /// The LID of the local port, which routes that start at another LID need for the way back.
     fn local_lid(&self) -> u16;
@@ -75,6 +78,19 @@ pub trait Transport {
             0 => self.send(destination.lid, packet, timeout),
             _ => Err(io::Error::new(io::ErrorKind::Unsupported, "it carries subnet management packets only")),
         }
+    }
+
+    /// Like [`send_to`](Self::send_to), but after each `timeout` the packet is sent again, up to `retries` times, and an
+    /// answer to any of them counts. A transport that leaves this out sends once, and the session does the resending.
+    fn send_with_retries(
+        &mut self,
+        destination: Destination,
+        packet: &Packet,
+        timeout: Duration,
+        retries: u32,
+    ) -> io::Result<()> {
+        let _ = retries;
+        self.send_to(destination, packet, timeout)
     }
 
     /// Waits up to `wait` for a packet. With no wait, it gives one if any has arrived.
@@ -96,6 +112,16 @@ impl<T: Transport + ?Sized> Transport for &mut T {
 
     fn send_to(&mut self, destination: Destination, packet: &Packet, timeout: Duration) -> io::Result<()> {
         T::send_to(self, destination, packet, timeout)
+    }
+
+    fn send_with_retries(
+        &mut self,
+        to: Destination,
+        packet: &Packet,
+        timeout: Duration,
+        retries: u32,
+    ) -> io::Result<()> {
+        T::send_with_retries(self, to, packet, timeout, retries)
     }
 
     fn receive(&mut self, packet: &mut Packet, wait: Duration) -> io::Result<Received> {

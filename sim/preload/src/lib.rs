@@ -64,6 +64,8 @@ pub struct PreferredPort {
 struct Port {
     wire: Wire,
     opened: Duration,
+    /// How many more calls succeed before the adapter is removed.
+    calls_left: u64,
     /// A port takes a real descriptor, so that one left open shows.
     _file: File,
 }
@@ -89,7 +91,8 @@ fn with_port(descriptor: c_int, call: impl FnOnce(&mut Port) -> c_int) -> c_int 
     let Some(port) = PORTS.lock().get(&descriptor).cloned() else { return fail(libc::EBADF, libc::EIO) };
     let port = &mut *port.lock();
     port.wire.advance_to(now - port.opened);
-    let result = call(port);
+    let result = if port.calls_left == 0 { fail(libc::EIO, libc::EIO) } else { call(port) };
+    port.calls_left = port.calls_left.saturating_sub(1);
     clock::leave(port.opened + port.wire.now());
     result
 }
@@ -116,7 +119,9 @@ pub extern "C" fn umad_open_port(_device: *const c_char, _number: c_int) -> c_in
     }
     let file = File::open("/dev/null").expect("a free descriptor");
     let descriptor = file.as_raw_fd();
-    PORTS.lock().insert(descriptor, Arc::new(Mutex::new(Port { wire: settings::wire(), opened: now, _file: file })));
+    let calls_left = settings::number("SIM_REMOVED_AFTER").unwrap_or(u64::MAX);
+    let port = Port { wire: settings::wire(), opened: now, calls_left, _file: file };
+    PORTS.lock().insert(descriptor, Arc::new(Mutex::new(port)));
     clock::leave(now);
     descriptor
 }
@@ -185,7 +190,7 @@ pub unsafe extern "C" fn umad_send(
     let (lid, qp, qkey) = (u16::from_be_bytes(lid), u32::from_be_bytes(qp), u32::from_be_bytes(qkey));
     let timeout = Duration::from_millis(timeout_ms.unsigned_abs().into());
     with_port(descriptor, |port| {
-        if agent != agent_of(packet[1].into()) {
+        if agent != agent_of(packet[1].into()) || leaves_by_another_port(&packet) {
             return fail(libc::EINVAL, libc::EIO);
         }
         match port.wire.submit(Destination { lid, qp, qkey, sl }, &packet, timeout, retries.unsigned_abs()) {
@@ -193,6 +198,13 @@ pub unsafe extern "C" fn umad_send(
             Err(error) => fail(error.raw_os_error().unwrap_or(libc::EINVAL), libc::EIO),
         }
     })
+}
+
+/// The kernel lets a directed route leave an adapter only by the port that is open.
+fn leaves_by_another_port(packet: &Packet) -> bool {
+    let (_, open) = settings::topology().home();
+    let is_directed_from_here = packet[1] == 0x81 && packet[32..34] == [0xFF; 2];
+    is_directed_from_here && open != 0 && packet[7] > 0 && packet[129] != open
 }
 
 #[unsafe(no_mangle)]

@@ -11,6 +11,7 @@
 //! | `SIM_MKEY` | the M_Key that agents demand, in decimal |
 //! | `SIM_SEED` | the seed of every chance |
 //! | `SIM_OPEN_ERRNO` | opening a port fails with this `errno` |
+//! | `SIM_REMOVED_AFTER` | the adapter is removed after this many calls to send, poll or receive |
 //! | `SIM_STATS` | if set, closing a port prints what its wire saw on stderr |
 
 use std::str::FromStr;
