@@ -1,4 +1,4 @@
-//! The C edge takes anything: NULLs, edits, exceptions, closed streams, signals, threads and little memory.
+//! The C edge takes anything: NULLs, edits, exceptions, closed streams, signals, threads, forks and little memory.
 
 mod support;
 
@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use libc::{EACCES, EINVAL, EISDIR, ENODEV, ENOENT, ENOMEM, ETIMEDOUT};
+use libc::{EACCES, EINVAL, EIO, EISDIR, ENODEV, ENOENT, ENOMEM, ETIMEDOUT};
 use support::harness::{Bench, Said, assert_same, fabric, failure, folder_with_caches, harness, program, said};
 use support::ibsim::Ibsim;
 use support::library::Library::Ours;
@@ -59,7 +59,8 @@ fn a_scan_that_fails_sets_errno_and_prints_one_line() {
     let denied = said(SMALL.harness(Ours, "scan").env("SIM_OPEN_ERRNO", EACCES.to_string()));
     assert_refused(denied, "scan", EACCES, "Permission denied");
     for (start, errno, cause) in [
-        ("route=0,9", ETIMEDOUT, "0,9 Attr 0x11:0) bad status 110; Connection timed out"),
+        ("route=0,1,99", ETIMEDOUT, "0,1,99 Attr 0x11:0) bad status 110; Connection timed out"),
+        ("route=0,9,2", EINVAL, "0,9,2) does not leave by InfiniBand device \"sim0\" port 1; start it with 0,1 "),
         ("lid=999", ETIMEDOUT, "999"),
         ("lid=-1", EINVAL, "LID"),
         ("lid=65536", EINVAL, "LID"),
@@ -67,6 +68,16 @@ fn a_scan_that_fails_sets_errno_and_prints_one_line() {
         ("hop_count=-1", EINVAL, "63 hops"),
     ] {
         assert_refused(SMALL.run(Ours, &format!("{start} scan")), "scan", errno, cause);
+    }
+}
+
+#[test]
+fn an_adapter_that_is_removed_ends_the_scan_with_one_line() {
+    // Some of these fall on a send, and some on a wait.
+    for calls in [0, 1, 2, 3, 40, 41, 42] {
+        let mut harness = Bench::Simulator("fat-tree:40:10").harness(Ours, "scan");
+        let said = said(harness.env("SIM_REMOVED_AFTER", calls.to_string()));
+        assert_refused(said, "scan", EIO, "\"sim0\" port 1 was removed or reset");
     }
 }
 
@@ -127,7 +138,7 @@ fn refusals_for_memory(bench: Bench, preparation: &str, call: &str, step: usize)
 fn a_large_load_or_save_without_memory_is_enomem() {
     let folder = folder_with_caches(&[("large", "fat-tree:8000:40")]);
     assert!(refusals_for_memory(Bench::Files(folder.path()), "", "load=large", 300_000) > 20);
-    refusals_for_memory(Bench::Files(folder.path()), "load=large", "save=copy", 100_000);
+    assert!(refusals_for_memory(Bench::Files(folder.path()), "load=large", "save=copy", 100_000) > 0);
 }
 
 #[test]
@@ -153,11 +164,23 @@ fn four_threads_scan_at_once() {
 }
 
 #[test]
+fn a_cancelled_thread_finishes_its_call_and_leaves_the_library_usable() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Bench::Simulator("fat-tree:600:40").command(Ours, program(&["ffi-tests/cancel.c"], Ours));
+    said(command.env("SIM_MUTE_HOSTS", "1").current_dir(&folder));
+}
+
+#[test]
+fn a_child_scans_though_forked_while_a_thread_was_in_libibumad() {
+    said(&mut SMALL.command(Ours, program(&["ffi-tests/fork.c"], Ours)));
+}
+
+#[test]
 fn the_harness_is_clean_under_valgrind_with_eight_readers() {
     let sim = Ibsim::start(&fabric("ordinary/voltaire-ok"));
     Bench::Ibsim(&sim).run(Ours, "scan save=director.cache");
     let steps = "flags=1 show_progress=1 scan problems readers=8 save=a.cache save_new=a.cache load=a.cache problems print \
-                 load=director.cache print find_node=0,1,1 find_port=0,9 load=fabric.net route=0,9 scan";
+                 load=director.cache print find_node=0,1,1 find_port=0,9 load=fabric.net route=0,1,99 scan";
     let mut valgrind = under_valgrind(SMALL, harness(Ours));
     let said = said(valgrind.args(steps.split_whitespace()).current_dir(sim.folder()).env("SIM_MUTE_HOSTS", "1"));
     assert!(said.out.contains("8 threads agree\nsave failed"));

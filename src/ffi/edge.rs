@@ -1,4 +1,4 @@
-//! What every export needs: `errno`, C's streams and buffers, and a guard against panics.
+//! What every export needs: `errno`, C's streams and buffers, and a guard against panics and cancellation.
 
 use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_int};
@@ -15,7 +15,14 @@ use crate::port::set_errno;
 unsafe extern "C" {
     static mut stdout: *mut libc::FILE;
     static mut stderr: *mut libc::FILE;
+    fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
 }
+
+unsafe extern "C-unwind" {
+    fn pthread_testcancel();
+}
+
+const PTHREAD_CANCEL_DISABLE: c_int = 1;
 
 /// Why an export failed.
 pub(super) enum Refusal {
@@ -51,8 +58,18 @@ fn errno_of(error: &Error) -> c_int {
     }
 }
 
-/// Runs a call that can fail. Leaves `errno` 0, or sets it and prints one line.
-pub(super) fn guarded<T>(call: impl FnOnce() -> Result<T, Refusal>) -> Option<T> {
+/// Runs a call that can fail or block. Leaves `errno` 0, or sets it and prints one line.
+///
+/// Cancelling a thread unwinds it, which Rust allows only through frames with nothing to drop. So a cancellation
+/// takes effect here, before the call, or else waits until it is over. The export must be `extern "C-unwind"`, and
+/// own nothing but `call`.
+pub(super) fn guarded<T>(call: impl FnOnce() -> Result<T, Refusal> + Copy) -> Option<T> {
+    let mut callers_state = 0;
+    // SAFETY: `call` is `Copy`, so there is nothing to drop, and `callers_state` is ours to fill.
+    unsafe {
+        pthread_testcancel();
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut callers_state);
+    }
     let fail = |cause: &dyn Display, errno| {
         warn(cause);
         (None, errno)
@@ -63,6 +80,8 @@ pub(super) fn guarded<T>(call: impl FnOnce() -> Result<T, Refusal>) -> Option<T>
         Ok(Err(Refusal::Core(error))) => fail(&error, errno_of(&error)),
         Err(_) => fail(&"internal error", libc::EIO),
     };
+    // SAFETY: it is a state that the same function gave, and is ours to fill.
+    unsafe { pthread_setcancelstate(callers_state, &mut callers_state) };
     set_errno(errno);
     result
 }

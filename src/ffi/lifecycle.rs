@@ -24,7 +24,7 @@ unsafe extern "C" {}
 /// Returns NULL and sets `errno` on failure, and leaves it 0 otherwise. A fabric may be partial:
 /// see `ibnd_fabric_completeness`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ibnd_discover_fabric(
+pub unsafe extern "C-unwind" fn ibnd_discover_fabric(
     ca_name: *mut c_char,
     ca_port: c_int,
     from: *mut ib_portid_t,
@@ -103,7 +103,7 @@ pub unsafe extern "C" fn ibnd_destroy_fabric(fabric: *mut ibnd_fabric_t) {
 ///
 /// Returns NULL and sets `errno` on failure, and leaves it 0 otherwise.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ibnd_load_fabric(file: *const c_char, flags: c_uint) -> *mut ibnd_fabric_t {
+pub unsafe extern "C-unwind" fn ibnd_load_fabric(file: *const c_char, flags: c_uint) -> *mut ibnd_fabric_t {
     let _ = flags;
     // SAFETY: it is null or a C string.
     let file = unsafe { edge::c_string(file) };
@@ -115,11 +115,18 @@ pub unsafe extern "C" fn ibnd_load_fabric(file: *const c_char, flags: c_uint) ->
 ///
 /// Returns 0 and leaves `errno` 0, or returns -1 and sets it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ibnd_cache_fabric(fabric: *mut ibnd_fabric_t, file: *const c_char, flags: c_uint) -> c_int {
-    // SAFETY: each is null or valid, and no other thread changes the fabric during the call.
-    let (records, file) = unsafe { (ViewRecords::new(fabric), edge::c_string(file)) };
+pub unsafe extern "C-unwind" fn ibnd_cache_fabric(
+    fabric: *mut ibnd_fabric_t,
+    file: *const c_char,
+    flags: c_uint,
+) -> c_int {
     let if_exists = if flags & IBND_CACHE_FABRIC_FLAG_NO_OVERWRITE == 0 { IfExists::Replace } else { IfExists::Fail };
-    edge::guarded(|| Ok(cache::save(&records?, path_of(file)?, if_exists)?)).map_or(-1, |()| 0)
+    let save = || {
+        // SAFETY: each is null or valid, and no other thread changes the fabric during the call.
+        let (records, file) = unsafe { (ViewRecords::new(fabric)?, edge::c_string(file)) };
+        Ok(cache::save(&records, path_of(file)?, if_exists)?)
+    };
+    edge::guarded(save).map_or(-1, |()| 0)
 }
 
 fn path_of(file: Option<&CStr>) -> Result<&Path, Refusal> {
