@@ -143,6 +143,9 @@ fn exchange_both_kinds() {
     let redirected = Destination { lid: 8, qp: 77, qkey: 0x1234, sl: 3 };
     let smp = Destination::subnet_agent(7);
     let mut port = LocalPort::open(None, None).unwrap();
+    assert!(
+        matches!(port.address(), (device, 1) if std::env::var("MOCK_SMI").unwrap().ends_with(&format!(" {device} 1")))
+    );
     for (to, class) in [(smp, 1), (Destination::general_services(7), 4), (redirected, 4), (smp, 1)] {
         let (sent, mut received) = ([class; 256], [0; 256]);
         port.send_with_retries(to, &sent, Duration::from_millis(9), 2).unwrap();

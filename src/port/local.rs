@@ -46,6 +46,12 @@ impl LocalPort {
         Ok(Self { smi, gsi_address: chosen.gsi, gsi: None, lid: chosen.lid, opened: Instant::now() })
     }
 
+    /// The device and port that were opened. Given to [`open`](Self::open), they open the same port again.
+    pub fn address(&self) -> (String, u8) {
+        let Address { device, port } = &self.smi.address;
+        (device.as_deref().unwrap_or_default().to_string_lossy().into_owned(), *port as u8)
+    }
+
     fn device_for(&mut self, class: u8) -> io::Result<&mut Device> {
         let Some(address) = self.gsi_address.as_ref().filter(|_| !SUBNET_CLASSES.contains(&class)) else {
             return Ok(&mut self.smi);

@@ -91,7 +91,8 @@ fn with_port(descriptor: c_int, call: impl FnOnce(&mut Port) -> c_int) -> c_int 
     let Some(port) = PORTS.lock().get(&descriptor).cloned() else { return fail(libc::EBADF, libc::EIO) };
     let port = &mut *port.lock();
     port.wire.advance_to(now - port.opened);
-    let result = if port.calls_left == 0 { fail(libc::EIO, libc::EIO) } else { call(port) };
+    let is_removed = port.calls_left == 0 || settings::is_gone();
+    let result = if is_removed { fail(libc::EIO, libc::EIO) } else { call(port) };
     port.calls_left = port.calls_left.saturating_sub(1);
     clock::leave(port.opened + port.wire.now());
     result
@@ -114,7 +115,7 @@ impl Port {
 #[unsafe(no_mangle)]
 pub extern "C" fn umad_open_port(_device: *const c_char, _number: c_int) -> c_int {
     let now = clock::enter();
-    if let Some(errno) = settings::number("SIM_OPEN_ERRNO") {
+    if let Some(errno) = settings::number("SIM_OPEN_ERRNO").or(settings::is_gone().then_some(libc::ENODEV)) {
         return fail(errno, libc::EIO);
     }
     let file = File::open("/dev/null").expect("a free descriptor");

@@ -12,8 +12,10 @@
 //! | `SIM_SEED` | the seed of every chance |
 //! | `SIM_OPEN_ERRNO` | opening a port fails with this `errno` |
 //! | `SIM_REMOVED_AFTER` | the adapter is removed after this many calls to send, poll or receive |
+//! | `SIM_GONE` | the adapter is gone for as long as this file exists |
 //! | `SIM_STATS` | if set, closing a port prints what its wire saw on stderr |
 
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -33,6 +35,11 @@ pub fn topology() -> &'static Arc<Topology> {
         topology.into()
     });
     &TOPOLOGY
+}
+
+pub fn is_gone() -> bool {
+    static MARK: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::var_os("SIM_GONE").map(PathBuf::from));
+    MARK.as_ref().is_some_and(|mark| mark.exists())
 }
 
 pub fn wire() -> Wire {
