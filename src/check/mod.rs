@@ -13,30 +13,7 @@ pub mod routes;
 pub use fat_tree::{Cause, FatTree, OpenSmVerdict, Ranked, TreeFault, TreeFinding};
 pub use finding::{Device, Finding, Location, Severity};
 
-use crate::fabric::{Node, Port};
-use crate::mad::NodeKind;
-
-impl Node<'_> {
-    /// Whether it is a SHARP aggregation node: an adapter inside a switch chip.
-    pub fn is_aggregation_node(self) -> bool {
-        const MELLANOX_AGGREGATION_NODE: (u32, u16) = (0x2C9, 0xCF09);
-        self.kind() == NodeKind::Adapter
-            && ((self.info().vendor_id(), self.info().device_id()) == MELLANOX_AGGREGATION_NODE
-                || self.description().bytes().ends_with(b"Aggregation Node"))
-    }
-
-    /// Whether it is an adapter, other than an aggregation node.
-    pub fn is_host(self) -> bool {
-        self.kind() == NodeKind::Adapter && !self.is_aggregation_node()
-    }
-}
-
-impl<'a> Node<'a> {
-    /// Its cables to `other`, each as the port here and the port there.
-    pub fn cables_to(self, other: Self) -> impl Iterator<Item = (Port<'a>, Port<'a>)> + Clone {
-        self.cables().filter(move |(_, far)| far.node().id() == other.id())
-    }
-}
+use crate::fabric::Port;
 
 /// Such as "1 cable" or "2 cables".
 fn counted(count: impl Into<u32>, noun: &str) -> String {

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Draft, NodeId, PortData, PortId, Problem, ProblemKind, Source};
-use crate::grow::{self, Map, OutOfMemory, TryPush};
-use crate::mad::NodeKind;
+use super::{NodeId, Parts, PortData, PortId, Source};
+use crate::grow::{self, Map, OutOfMemory};
 
 pub(crate) const BUCKETS: usize = 137;
 const HIGHEST_UNICAST_LID: u16 = 0xBFFF;
@@ -16,8 +15,8 @@ pub(crate) fn bucket_of(guid: u64) -> usize {
 }
 
 /// The ports bucket by bucket, and within a bucket the last placed first.
-pub(super) fn chain(draft: &Draft, placed: &[PortId]) -> Result<Vec<PortId>, OutOfMemory> {
-    let buckets = grow::collect(draft.ports.iter().map(|port| bucket_of(port.guid) as u8))?;
+pub(super) fn chain(parts: &Parts, placed: &[PortId]) -> Result<Vec<PortId>, OutOfMemory> {
+    let buckets = grow::collect(parts.ports.iter().map(|port| bucket_of(port.guid) as u8))?;
     let mut ends = [0; BUCKETS];
     for &bucket in &buckets {
         ends[usize::from(bucket)] += 1;
@@ -68,18 +67,23 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    pub(super) fn new(draft: &Draft, source: Source, placed: &[PortId]) -> Result<Self, OutOfMemory> {
-        let mut ports = grow::map_with_capacity(draft.nodes.len())?;
+    pub(super) fn new(parts: &Parts, source: Source, placed: &[PortId]) -> Result<Self, OutOfMemory> {
+        let mut ports = grow::map_with_capacity(parts.nodes.len())?;
         let mut previous = None;
         for &id in placed.iter().rev() {
-            let guid = draft.ports[id.index()].guid;
-            if previous.replace(guid) != Some(guid) {
+            let guid = parts.ports[id.index()].guid;
+            let is_unknown = guid == 0 && source == Source::Text;
+            if previous.replace(guid) != Some(guid) && !is_unknown {
                 grow::entry(&mut ports, guid, id)?;
             }
         }
-        let claimants = draft.ports.iter().enumerate();
-        let lids = if source == Source::Scan { first_claims(claimants) } else { first_claims(claimants.rev()) }?;
-        Ok(Self { nodes: draft.nodes_by_guid()?, ports, lids })
+        let claimants = parts.ports.iter().enumerate();
+        let lids = if matches!(source, Source::Scan | Source::Text) {
+            first_claims(claimants)
+        } else {
+            first_claims(claimants.rev())
+        }?;
+        Ok(Self { nodes: parts.nodes_by_guid()?, ports, lids })
     }
 
     #[inline]
@@ -97,35 +101,8 @@ impl Index {
         *self.lids.get(usize::from(lid))?
     }
 
-    /// Records a problem at each node or port that has lost a GUID or a LID to another.
-    pub(super) fn report_duplicates(&self, draft: &mut Draft) -> Result<(), OutOfMemory> {
-        let mut problems = std::mem::take(&mut draft.problems);
-        let mut report = |kind, node: NodeId, port, subject| {
-            let route = draft.routes.get(node.index()).copied();
-            problems.try_push(Problem { route, subject, ..Problem::new(kind, Some(draft.place(node, port))) })
-        };
-        let has_twins = self.nodes.len() < draft.nodes.len();
-        for (position, node) in draft.nodes.iter().enumerate() {
-            let node_id = NodeId::new(position);
-            if has_twins && self.node(node.guid) != Some(node_id) {
-                report(ProblemKind::DuplicateNodeGuid, node_id, None, node.guid)?;
-            }
-            // All of a switch's ports are one end port.
-            let is_switch = node.kind == NodeKind::Switch;
-            let end_ports = if is_switch { 1 } else { usize::MAX };
-            for &id in draft.slots[node.slots()].iter().flatten().take(end_ports) {
-                let port = &draft.ports[id.index()];
-                let is_another =
-                    |owner: PortId| owner != id && !(is_switch && draft.ports[owner.index()].node == node_id);
-                if self.port(port.guid).is_some_and(is_another) {
-                    report(ProblemKind::DuplicatePortGuid, node_id, Some(port.number), port.guid)?;
-                }
-                if let Some(lid) = port.lids().find(|&lid| self.lid(lid).is_some_and(is_another)) {
-                    report(ProblemKind::DuplicateLid, node_id, Some(port.number), lid.into())?;
-                }
-            }
-        }
-        draft.problems = problems;
-        Ok(())
+    /// How many different node GUIDs there are.
+    pub(super) fn node_count(&self) -> usize {
+        self.nodes.len()
     }
 }

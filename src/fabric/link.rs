@@ -1,9 +1,9 @@
-//! The width and speed at which a link runs.
+//! The width and speed at which a link runs, and those at which it could.
 
 use std::fmt;
 
 use super::Port;
-use crate::mad::{PortInfo, SpeedField};
+use crate::mad::SpeedField;
 
 /// The speed of one lane, slowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,6 +22,10 @@ pub enum Speed {
 }
 
 impl Speed {
+    /// Every speed, slowest first.
+    pub const ALL: [Self; 9] =
+        [Self::Sdr, Self::Ddr, Self::Qdr, Self::Fdr10, Self::Fdr, Self::Edr, Self::Hdr, Self::Ndr, Self::Xdr];
+
     /// The usual name, such as `HDR`.
     pub fn name(self) -> &'static str {
         match self {
@@ -53,33 +57,115 @@ impl fmt::Display for Link {
     }
 }
 
+/// Each width, narrowest first, with its bit in PortInfo's masks.
+const WIDTHS: [(u8, u8); 5] = [(1, 1), (2, 16), (4, 2), (8, 4), (12, 8)];
+/// Each speed with its bit in the LinkSpeed fields, and in the LinkSpeedExt fields.
+const BASE_SPEEDS: [(Speed, u8); 3] = [(Speed::Sdr, 1), (Speed::Ddr, 2), (Speed::Qdr, 4)];
+const EXTENDED_SPEEDS: [(Speed, u8); 5] =
+    [(Speed::Fdr, 1), (Speed::Edr, 2), (Speed::Hdr, 4), (Speed::Ndr, 8), (Speed::Xdr, 32)];
+
+/// The widths and speeds that a port supports, or may negotiate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rates {
+    /// As PortInfo has them.
+    widths: u8,
+    /// A bit for each of [`Speed::ALL`].
+    speeds: u16,
+}
+
+impl Rates {
+    /// A width other than 1, 2, 4, 8 or 12 is left out.
+    pub fn new(widths: impl IntoIterator<Item = u8>, speeds: impl IntoIterator<Item = Speed>) -> Self {
+        let bit_of = |wanted| WIDTHS.iter().find(|&&(width, _)| width == wanted).map_or(0, |&(_, bit)| bit);
+        Self {
+            widths: widths.into_iter().fold(0, |mask, width| mask | bit_of(width)),
+            speeds: speeds.into_iter().fold(0, |mask, speed| mask | 1 << speed as u8),
+        }
+    }
+
+    /// The numbers of lanes, ascending.
+    pub fn widths(self) -> impl DoubleEndedIterator<Item = u8> + Clone {
+        WIDTHS.into_iter().filter(move |(_, bit)| self.widths & bit != 0).map(|(width, _)| width)
+    }
+
+    /// The speeds, slowest first.
+    pub fn speeds(self) -> impl DoubleEndedIterator<Item = Speed> + Clone {
+        Speed::ALL.into_iter().filter(move |&speed| self.speeds & 1 << speed as u8 != 0)
+    }
+
+    /// Those that `other` has too.
+    pub fn common(self, other: Self) -> Self {
+        Self { widths: self.widths & other.widths, speeds: self.speeds & other.speeds }
+    }
+
+    /// The greatest width at the highest speed.
+    pub fn best(self) -> Option<Link> {
+        Some(Link { speed: self.speeds().next_back()?, width: self.widths().next_back()? })
+    }
+}
+
 impl Port<'_> {
     /// Its link's width and speed, if it is up and reports known ones.
     pub fn link(self) -> Option<Link> {
-        let info = Some(self.info()).filter(|info| info.is_link_up())?;
-        let capabilities =
-            if self.node().is_switch() { self.node().port(0).map_or(&PortInfo::MISSING, Port::info) } else { info };
-        let is_fdr10 = self.extended_info().is_some_and(|extended| extended[15] & 1 != 0);
-        let width = match info.active_width() {
-            1 => 1,
-            2 => 4,
-            4 => 8,
-            8 => 12,
-            16 => 2,
-            _ => return None,
+        Some(Link { speed: self.speed()?, width: self.width()? })
+    }
+
+    /// How many lanes its link has, if it is up.
+    pub fn width(self) -> Option<u8> {
+        let raw = || WIDTHS.iter().find(|&&(_, bit)| bit == self.info().active_width()).map(|&(width, _)| width);
+        self.stated().map_or_else(raw, |facts| facts.width).filter(|_| self.is_up() == Some(true))
+    }
+
+    /// The speed of its link's lanes, if it is up.
+    pub fn speed(self) -> Option<Speed> {
+        self.stated().map_or_else(|| self.raw_speed(), |facts| facts.speed).filter(|_| self.is_up() == Some(true))
+    }
+
+    /// The widths and speeds that it may negotiate.
+    pub fn enabled_rates(self) -> Option<Rates> {
+        self.stated().map_or_else(|| self.raw_rates(SpeedField::Enabled), |facts| facts.enabled)
+    }
+
+    /// The widths and speeds that it can do.
+    pub fn supported_rates(self) -> Option<Rates> {
+        self.stated().map_or_else(|| self.raw_rates(SpeedField::Supported), |facts| facts.supported)
+    }
+
+    fn raw_speed(self) -> Option<Speed> {
+        match (self.extended_speeds(SpeedField::Active)?, self.info().active_speed()) {
+            (0, 1) => Some(Speed::Sdr),
+            (0, 2) => Some(Speed::Ddr),
+            (0, 4) => Some(if self.has_fdr10(SpeedField::Active) { Speed::Fdr10 } else { Speed::Qdr }),
+            (mask, _) => EXTENDED_SPEEDS.iter().find(|&&(_, bit)| bit == mask).map(|&(speed, _)| speed),
+        }
+    }
+
+    fn raw_rates(self, field: SpeedField) -> Option<Rates> {
+        let named = |table: &'static [(Speed, u8)], mask: u8| {
+            table.iter().filter(move |(_, bit)| mask & bit != 0).map(|&(speed, _)| speed)
         };
-        let speed = match (info.extended_speeds(capabilities, SpeedField::Active), info.active_speed()) {
-            (0, 1) => Speed::Sdr,
-            (0, 2) => Speed::Ddr,
-            (0, 4) if is_fdr10 => Speed::Fdr10,
-            (0, 4) => Speed::Qdr,
-            (1, _) => Speed::Fdr,
-            (2, _) => Speed::Edr,
-            (4, _) => Speed::Hdr,
-            (8, _) => Speed::Ndr,
-            (32, _) => Speed::Xdr,
-            _ => return None,
+        let speeds = named(&BASE_SPEEDS, self.info().base_speeds(field))
+            .chain(self.has_fdr10(field).then_some(Speed::Fdr10))
+            .chain(named(&EXTENDED_SPEEDS, self.extended_speeds(field)?));
+        let rates = Rates { widths: self.info().widths(field), ..Rates::new([], speeds) };
+        rates.best().map(|_| rates)
+    }
+
+    /// Unknown if the port shows some, but the capabilities that say whether they count were never read.
+    fn extended_speeds(self, field: SpeedField) -> Option<u8> {
+        match self.end_port_info() {
+            Some(capabilities) => Some(self.info().extended_speeds(capabilities, field)),
+            None => (!self.info().shows_extended_speeds()).then_some(0),
+        }
+    }
+
+    /// Reads the link speed fields of Mellanox's ExtendedPortInfo.
+    fn has_fdr10(self, field: SpeedField) -> bool {
+        let offset = match field {
+            SpeedField::Supported => 7,
+            SpeedField::Enabled => 11,
+            SpeedField::Active => 15,
         };
-        Some(Link { speed, width })
+        self.extended_info().is_some_and(|extended| extended[offset] & 1 != 0)
     }
 }

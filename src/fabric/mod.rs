@@ -1,22 +1,31 @@
-//! The model: nodes, ports and cables by index. A scan or a load fills it, and nothing changes it after.
+//! The model: nodes, ports and cables by index. A [`Builder`] fills it from a scan, a cache or text,
+//! and nothing changes it after.
 
 #![forbid(unsafe_code)]
 
+mod builder;
 pub mod chassis;
-mod draft;
+mod facts;
 mod handles;
 mod index;
 mod link;
+mod names;
+mod parts;
 mod problem;
+mod state;
 pub mod table;
 
-pub(crate) use draft::{Draft, NodeData, PortData, Source};
+pub(crate) use builder::Source;
+pub use builder::{BuildError, Builder, Witness};
+pub use facts::{NodeFacts, PortFacts};
 pub use handles::{Node, Port};
 pub(crate) use index::Index;
 #[cfg(feature = "capi")]
 pub(crate) use index::{BUCKETS, bucket_of};
-pub use link::{Link, Speed};
+pub use link::{Link, Rates, Speed};
+pub(crate) use parts::{NodeData, Parts, PortData};
 pub use problem::{Completeness, Place, Problem, ProblemKind};
+pub use state::{PhysicalState, PortState};
 
 use crate::grow::table_id;
 
@@ -36,11 +45,13 @@ table_id! {
     pub PortId
 }
 
-/// An InfiniBand subnet, from [`Fabric::scan`] or [`Fabric::load`].
+/// An InfiniBand subnet, from [`Fabric::scan`], [`Fabric::load`] or a text file.
+///
+/// What its source doesn't say is unknown: methods that return an `Option` give `None` for it.
 #[derive(Debug)]
 pub struct Fabric {
-    pub(crate) data: Draft,
-    pub(crate) start: NodeId,
+    pub(crate) parts: Parts,
+    pub(crate) start: Option<NodeId>,
     /// The ports as `ibnd_iter_ports` meets them.
     pub(crate) chained_ports: Vec<PortId>,
     pub(crate) index: Index,
@@ -48,8 +59,10 @@ pub struct Fabric {
 
 impl Fabric {
     /// Every node, the one found last coming first. This is the order of `ibnd_iter_nodes`.
+    ///
+    /// From text, they are in the order in which it first names them.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> + DoubleEndedIterator + Clone {
-        (0..self.data.nodes.len()).map(|index| self.node(NodeId::new(index)))
+        (0..self.parts.nodes.len()).map(|index| self.node(NodeId::new(index)))
     }
 
     /// The switches among [`nodes`](Self::nodes).
@@ -93,36 +106,46 @@ impl Fabric {
         self.index.lid(lid).map(|id| self.port(id))
     }
 
-    /// The node at which the scan started.
+    /// The node at which the scan started, or the first node if that is [unknown](Self::known_start).
     pub fn start(&self) -> Node<'_> {
-        self.node(self.start)
+        self.node(self.start.unwrap_or(NodeId::new(0)))
     }
 
-    /// The port by which the scan entered [`start`](Self::start). A stock cache file gives 0.
+    /// The node at which the scan started, which text need not say.
+    pub fn known_start(&self) -> Option<Node<'_>> {
+        self.start.map(|id| self.node(id))
+    }
+
+    /// Whether it was read from text, and so has no raw attributes.
+    pub fn is_from_text(&self) -> bool {
+        !self.parts.node_facts.is_empty()
+    }
+
+    /// The port by which the scan entered [`start`](Self::start). It is 0 if a file doesn't say.
     pub fn start_port(&self) -> u8 {
-        self.data.start_port
+        self.parts.start_port
     }
 
-    /// The hops in the longest route that was probed.
+    /// The hops in the longest route that was probed. Text gives 0.
     pub fn longest_route(&self) -> u32 {
-        self.data.longest_route
+        self.parts.longest_route
     }
 
     /// How many packets the scan sent, resends included. 0 after a load.
     pub fn packets_sent(&self) -> u32 {
-        self.data.packets_sent
+        self.parts.packets_sent
     }
 
     /// What the scan missed, or found wrong.
     pub fn problems(&self) -> &[Problem] {
-        &self.data.problems
+        &self.parts.problems
     }
 
     /// Whether anything is missing.
     pub fn completeness(&self) -> Completeness {
         if self.problems().iter().any(|problem| problem.kind.is_gap()) {
             Completeness::Partial
-        } else if self.data.gaps_are_known {
+        } else if self.parts.gaps_are_known {
             Completeness::Complete
         } else {
             Completeness::Unknown

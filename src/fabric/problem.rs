@@ -12,7 +12,7 @@ pub enum Completeness {
     Complete,
     /// Something is missing; the problems say what.
     Partial,
-    /// It came from a stock cache file, which does not say.
+    /// It came from a stock cache file, which does not say, and shows no gap.
     Unknown,
 }
 
@@ -38,10 +38,18 @@ pub enum ProblemKind {
     IncompleteCacheRecord = 8,
     /// A cable went down, or the route to a switch came to lead elsewhere, during the scan.
     FabricChanged = 9,
+    /// The link of the port that scanned is down, so only the local node was seen.
+    LocalLinkDown = 10,
+    /// In a file, a switch port is up, but what it leads to is missing.
+    LooseEnd = 11,
+    /// In a text file, a node is named as a peer, but has no record of its own.
+    MissingRecord = 12,
+    /// In a text file, a cable is named by its far end alone.
+    OneSidedCable = 13,
 }
 
 impl ProblemKind {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 13] = [
         Self::NoAnswer,
         Self::BadStatus,
         Self::MalformedAnswer,
@@ -51,6 +59,10 @@ impl ProblemKind {
         Self::DuplicateLid,
         Self::IncompleteCacheRecord,
         Self::FabricChanged,
+        Self::LocalLinkDown,
+        Self::LooseEnd,
+        Self::MissingRecord,
+        Self::OneSidedCable,
     ];
 
     /// Whether a problem of this kind makes a fabric [partial](Completeness::Partial).
@@ -131,6 +143,10 @@ impl fmt::Display for Problem {
             ProblemKind::DuplicateLid => write!(f, "duplicate LID {subject}"),
             ProblemKind::IncompleteCacheRecord => write!(f, "incomplete cache record for port GUID {subject:#018x}"),
             ProblemKind::FabricChanged => write!(f, "the fabric changed during the scan"),
+            ProblemKind::LocalLinkDown => write!(f, "the local port's link is down"),
+            ProblemKind::LooseEnd => write!(f, "the link is up, but what it leads to is missing,"),
+            ProblemKind::MissingRecord => write!(f, "the file names a peer, but has no record of it,"),
+            ProblemKind::OneSidedCable => write!(f, "only the far end names the cable"),
         }?;
         if let Some(place) = self.place {
             let is_beyond = place.port.is_some() && self.attribute == Some(Attribute::NODE_INFO);

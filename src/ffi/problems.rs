@@ -16,7 +16,7 @@ const MESSAGE_LEN: usize = 512;
 #[repr(C)]
 #[allow(clippy::enum_variant_names, reason = "C has one name space")]
 pub enum ibnd_completeness {
-    /// It came from a stock cache file, which does not say.
+    /// It came from a stock cache file, which does not say, and shows no gap.
     IBND_FABRIC_UNKNOWN = 0,
     /// Every request was answered, and the answers agree.
     IBND_FABRIC_COMPLETE = 1,
@@ -46,6 +46,10 @@ pub enum ibnd_problem_kind {
     IBND_PROBLEM_INCOMPLETE_CACHE_RECORD = 8,
     /// The route to a switch came to lead somewhere else during the scan.
     IBND_PROBLEM_FABRIC_CHANGED = 9,
+    /// The link of the port that scanned is down, so only the local node was seen.
+    IBND_PROBLEM_LOCAL_LINK_DOWN = 10,
+    /// In a cache file that lists no problems, a switch port is up, but what it leads to is missing.
+    IBND_PROBLEM_LOOSE_END = 11,
 }
 
 impl From<ProblemKind> for ibnd_problem_kind {
@@ -58,8 +62,13 @@ impl From<ProblemKind> for ibnd_problem_kind {
             ProblemKind::DuplicateNodeGuid => Self::IBND_PROBLEM_DUPLICATE_NODE_GUID,
             ProblemKind::DuplicatePortGuid => Self::IBND_PROBLEM_DUPLICATE_PORT_GUID,
             ProblemKind::DuplicateLid => Self::IBND_PROBLEM_DUPLICATE_LID,
-            ProblemKind::IncompleteCacheRecord => Self::IBND_PROBLEM_INCOMPLETE_CACHE_RECORD,
+            // The last two arise only in text, which C callers cannot load.
+            ProblemKind::IncompleteCacheRecord | ProblemKind::MissingRecord | ProblemKind::OneSidedCable => {
+                Self::IBND_PROBLEM_INCOMPLETE_CACHE_RECORD
+            }
             ProblemKind::FabricChanged => Self::IBND_PROBLEM_FABRIC_CHANGED,
+            ProblemKind::LocalLinkDown => Self::IBND_PROBLEM_LOCAL_LINK_DOWN,
+            ProblemKind::LooseEnd => Self::IBND_PROBLEM_LOOSE_END,
         }
     }
 }

@@ -60,31 +60,32 @@ pub(super) fn port_id(route: &Route, template: &ib_portid_t) -> ib_portid_t {
 /// `from` is the start that the caller gave, if this is a scan.
 pub(super) fn build(mut fabric: Fabric, from: &ib_portid_t) -> Result<*mut ibnd_fabric, OutOfMemory> {
     let grouping = Grouping::new(&fabric)?;
-    let data = &fabric.data;
+    let parts = &fabric.parts;
     let arena = Arena::new(&Counts {
-        nodes: data.nodes.len(),
-        ports: data.ports.len(),
-        slots: data.slots.len(),
+        nodes: parts.nodes.len(),
+        ports: parts.ports.len(),
+        slots: parts.slots.len(),
         chassis: grouping.entries.len(),
     })?;
     // SAFETY: all its fields are integers or pointers.
     let mut public: ibnd_fabric = unsafe { mem::zeroed() };
-    public.from_node = arena.node(fabric.start);
-    public.from_portnum = data.start_port.into();
-    public.maxhops_discovered = data.longest_route;
-    public.total_mads_used = data.packets_sent;
+    public.from_node = arena.node(fabric.start().id());
+    public.from_portnum = parts.start_port.into();
+    public.maxhops_discovered = parts.longest_route;
+    public.total_mads_used = parts.packets_sent;
     let completeness = fabric.completeness();
     // Each of the model's tables goes as soon as it is copied, and the arena's next pages take its memory.
     // SAFETY: the arena is new, and was sized for this fabric and this grouping.
     unsafe {
         fill_ports(&arena, &fabric, &grouping, &mut public);
-        (fabric.data.ports, fabric.data.slots, fabric.chained_ports) = Default::default();
+        (fabric.parts.ports, fabric.parts.slots, fabric.chained_ports) = Default::default();
         fill_nodes(&arena, &fabric, &grouping, from, &mut public);
-        (fabric.data.nodes, fabric.data.routes) = Default::default();
+        (fabric.parts.nodes, fabric.parts.routes) = Default::default();
         fill_chassis(&arena, &grouping, &mut public);
     }
-    let Fabric { data, index, .. } = fabric;
-    let private = Private { arena, index, problems: data.problems, completeness, gaps_are_known: data.gaps_are_known };
+    let Fabric { parts, index, .. } = fabric;
+    let private =
+        Private { arena, index, problems: parts.problems, completeness, gaps_are_known: parts.gaps_are_known };
     Ok(Box::into_raw(Box::new(View { public, private })).cast())
 }
 
@@ -104,7 +105,7 @@ unsafe fn fill_nodes(
         let out: &mut ibnd_node = unsafe { &mut *address };
         if let Some(route) = node.route() {
             out.path_portid = port_id(route, from);
-            if node.id() != fabric.start {
+            if node.id() != fabric.start().id() {
                 // As on stock: these are the queue pair and service level that SMPs travel by.
                 (out.path_portid.qp, out.path_portid.sl) = (0, 0);
             }
@@ -145,7 +146,7 @@ unsafe fn fill_nodes(
 ///
 /// As for [`fill_nodes`].
 unsafe fn fill_ports(arena: &Arena, fabric: &Fabric, grouping: &Grouping, public: &mut ibnd_fabric) {
-    for port in (0..fabric.data.ports.len()).map(|index| fabric.port(PortId::new(index))) {
+    for port in (0..fabric.parts.ports.len()).map(|index| fabric.port(PortId::new(index))) {
         let data = port.data();
         // SAFETY: it is inside the arena, zeros are a valid port, and nothing else refers to it yet.
         let out: &mut ibnd_port = unsafe { &mut *arena.port(port.id()) };
@@ -165,7 +166,7 @@ unsafe fn fill_ports(arena: &Arena, fabric: &Fabric, grouping: &Grouping, public
         // SAFETY: it is inside the arena.
         unsafe { (*address).htnext = mem::replace(&mut public.portstbl[bucket_of((*address).guid)], address) };
     }
-    for (index, &id) in fabric.data.slots.iter().enumerate() {
+    for (index, &id) in fabric.parts.slots.iter().enumerate() {
         // SAFETY: the arena has as many slots as the model.
         unsafe { *arena.slot(index) = arena.port(id) };
     }

@@ -196,6 +196,7 @@ impl fmt::Debug for PortInfo {
 
 impl PortInfo {
     pub(crate) const MISSING: Self = Self([0; 64]);
+    pub(crate) const HIGHEST_LMC: u8 = 7;
 
     pub(crate) fn lid(&self) -> u16 {
         u16::from_be_bytes(field(&self.0, 16))
@@ -226,19 +227,51 @@ impl PortInfo {
         self.0[32] & 0x0F
     }
 
+    pub(crate) fn physical_state(&self) -> u8 {
+        self.0[33] >> 4
+    }
+
     /// Whether the physical state is LinkUp.
     pub fn is_link_up(&self) -> bool {
-        self.0[33] >> 4 == 5
+        self.physical_state() == 5
     }
 
     /// LinkWidthActive: 1 for 1x, 2 for 4x, 4 for 8x, 8 for 12x, 16 for 2x.
     pub fn active_width(&self) -> u8 {
-        self.0[31]
+        self.widths(SpeedField::Active)
     }
 
     /// LinkSpeedActive: 1 SDR, 2 DDR, 4 QDR or anything faster.
     pub fn active_speed(&self) -> u8 {
-        self.0[35] >> 4
+        self.base_speeds(SpeedField::Active)
+    }
+
+    /// LinkWidthActive, LinkWidthSupported or LinkWidthEnabled.
+    pub(crate) fn widths(&self, field: SpeedField) -> u8 {
+        match field {
+            SpeedField::Active => self.0[31],
+            SpeedField::Supported => self.0[30],
+            SpeedField::Enabled => self.0[29],
+        }
+    }
+
+    /// LinkSpeedActive, LinkSpeedSupported or LinkSpeedEnabled.
+    pub(crate) fn base_speeds(&self, field: SpeedField) -> u8 {
+        match field {
+            SpeedField::Active => self.0[35] >> 4,
+            SpeedField::Supported => self.0[32] >> 4,
+            SpeedField::Enabled => self.0[35] & 0x0F,
+        }
+    }
+
+    /// OperationalVLs, as a number of data VLs.
+    pub(crate) fn data_vls(&self) -> Option<u8> {
+        [1, 2, 4, 8, 15].get(usize::from(self.0[43] >> 4).checked_sub(1)?).copied()
+    }
+
+    /// Whether LinkSpeedExtActive or LinkSpeedExtSupported is set, whatever the capabilities say.
+    pub(crate) fn shows_extended_speeds(&self) -> bool {
+        self.0[62] != 0
     }
 
     /// A mask of extended speeds: 1 FDR, 2 EDR, 4 HDR, 8 NDR, 32 XDR.

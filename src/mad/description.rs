@@ -20,6 +20,13 @@ use super::Data;
 pub struct Description(pub Data);
 
 impl Description {
+    /// Takes the first 64 of `bytes`, which is all that a node can hold.
+    pub fn new(bytes: &[u8]) -> Self {
+        let (mut data, len) = ([0; 64], bytes.len().min(64));
+        data[..len].copy_from_slice(&bytes[..len]);
+        Self(data)
+    }
+
     /// The bytes before the first NUL.
     pub fn bytes(&self) -> &[u8] {
         self.0.split(|&byte| byte == 0).next().unwrap_or_default()

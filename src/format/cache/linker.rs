@@ -4,15 +4,13 @@ use super::CacheFault;
 use super::listings::{Listing, ListingId, Listings};
 use super::records::{Key, NodeRecord, PortRecord};
 use super::trailer::{ExtendedEntry, NO_NODE, ProblemEntry, ScanEntry, SpilledEntry, Trailer};
-use crate::fabric::{Draft, MAX_PORTS, NodeData, NodeId, PortData, PortId, Problem, ProblemKind};
+use crate::fabric::{Builder, MAX_PORTS, NodeData, NodeId, PortData, PortId, Problem, ProblemKind};
 use crate::grow::{self, Map, OutOfMemory, TryPush};
 use crate::mad::{Description, NodeInfo, PortInfo, SwitchInfo};
 
-const HIGHEST_LMC: u8 = 7;
-
 #[derive(Default)]
 pub(super) struct Linker {
-    draft: Draft,
+    builder: Builder,
     listings: Listings,
     unlisted: Map<Key, ()>,
     /// Built only for a port that no node lists.
@@ -25,18 +23,13 @@ pub(super) struct Linker {
 }
 
 fn checked_lmc(lmc: u8) -> Result<u8, CacheFault> {
-    if lmc > HIGHEST_LMC { Err(CacheFault::Lmc(lmc)) } else { Ok(lmc) }
+    if lmc > PortInfo::HIGHEST_LMC { Err(CacheFault::Lmc(lmc)) } else { Ok(lmc) }
 }
 
 impl Linker {
     pub fn with_capacity(nodes: usize, ports: usize) -> Result<Self, OutOfMemory> {
         Ok(Self {
-            draft: Draft {
-                nodes: grow::with_capacity(nodes)?,
-                ports: grow::with_capacity(ports)?,
-                slots: grow::with_capacity(nodes + ports)?,
-                ..Draft::default()
-            },
+            builder: Builder::with_capacity(nodes, ports, nodes + ports)?,
             listings: Listings::with_capacity(nodes, ports)?,
             named_peers: grow::with_capacity(ports)?,
             positions: grow::with_capacity(ports)?,
@@ -45,7 +38,7 @@ impl Linker {
     }
 
     pub fn add_node(&mut self, record: &NodeRecord, keys: &[Key]) -> Result<(), CacheFault> {
-        let node = self.draft.add_node(NodeData {
+        let node = self.builder.add_node(NodeData {
             guid: record.guid.get(),
             kind: record.kind.into(),
             port_count: record.port_count,
@@ -57,14 +50,20 @@ impl Linker {
             description: Description(record.description),
             first_slot: 0,
         })?;
-        if self.draft.slots.len().max(self.listings.all().len() + keys.len()) > MAX_PORTS {
+        if self.builder.parts.slots.len().max(self.listings.all().len() + keys.len()) > MAX_PORTS {
             return Err(CacheFault::TooLarge);
         }
         self.listings.add(node, keys)
     }
 
     pub fn start(&self, guid: u64) -> Result<NodeId, CacheFault> {
-        self.draft.nodes.iter().position(|node| node.guid == guid).map(NodeId::new).ok_or(CacheFault::NoStart(guid))
+        self.builder
+            .parts
+            .nodes
+            .iter()
+            .position(|node| node.guid == guid)
+            .map(NodeId::new)
+            .ok_or(CacheFault::NoStart(guid))
     }
 
     #[inline]
@@ -75,7 +74,7 @@ impl Linker {
         if has_record {
             return Err(record.key.repeated());
         }
-        let port = if self.draft.nodes[node.index()].guid == record.node_guid.get() {
+        let port = if self.builder.parts.nodes[node.index()].guid == record.node_guid.get() {
             self.place(node, record)?
         } else {
             self.node_with_guid(record.node_guid.get())?;
@@ -106,8 +105,8 @@ impl Linker {
     /// Makes a port of `record`, unless its node has no free slot of that number.
     #[inline(always)]
     fn place(&mut self, node: NodeId, record: &PortRecord) -> Result<Option<PortId>, OutOfMemory> {
-        let slot = self.draft.nodes[node.index()].slot(record.key.number);
-        if slot.is_none_or(|slot| self.draft.slots[slot].is_some()) {
+        let slot = self.builder.parts.nodes[node.index()].slot(record.key.number);
+        if slot.is_none_or(|slot| self.builder.parts.slots[slot].is_some()) {
             return Ok(None);
         }
         let port = PortData {
@@ -121,21 +120,22 @@ impl Linker {
             extended: None,
             info: PortInfo(record.info),
         };
-        self.draft.add_port(port).map(Some)
+        self.builder.add_port(port).map(Some)
     }
 
     #[cold]
     fn node_with_guid(&mut self, guid: u64) -> Result<NodeId, CacheFault> {
         if self.nodes_by_guid.is_empty() {
-            self.nodes_by_guid = self.draft.nodes_by_guid()?;
+            self.nodes_by_guid = self.builder.parts.nodes_by_guid()?;
         }
         self.nodes_by_guid.get(&guid).copied().ok_or(CacheFault::NoNode(guid))
     }
 
     #[cold]
     fn report(&mut self, node: NodeId, key: Key) -> Result<(), OutOfMemory> {
-        let problem = Problem::new(ProblemKind::IncompleteCacheRecord, Some(self.draft.place(node, Some(key.number))));
-        self.draft.problems.try_push(Problem { subject: key.guid.get(), ..problem })
+        let problem =
+            Problem::new(ProblemKind::IncompleteCacheRecord, Some(self.builder.parts.place(node, Some(key.number))));
+        self.builder.parts.problems.try_push(Problem { subject: key.guid.get(), ..problem })
     }
 
     /// Keeps each cable whose ends name each other, and reports the rest and each key without a port.
@@ -149,7 +149,7 @@ impl Linker {
             let Some(named) = self.named_peers[port.index()] else { continue };
             match self.listings[named].port {
                 Some(peer) if self.named_peers[peer.index()] == Some(id) => {
-                    self.draft.ports[port.index()].peer = Some(peer)
+                    self.builder.parts.ports[port.index()].peer = Some(peer)
                 }
                 _ => self.report(node, key)?,
             }
@@ -160,7 +160,7 @@ impl Linker {
     fn node_at(&self, position: u32) -> Result<Option<NodeId>, CacheFault> {
         match position {
             NO_NODE => Ok(None),
-            _ if (position as usize) < self.draft.nodes.len() => Ok(Some(NodeId::new(position as usize))),
+            _ if (position as usize) < self.builder.parts.nodes.len() => Ok(Some(NodeId::new(position as usize))),
             _ => Err(CacheFault::Trailer),
         }
     }
@@ -170,16 +170,16 @@ impl Linker {
         self.restore_spilled(trailer.entries()?)?;
         for entry in trailer.entries::<ExtendedEntry>()? {
             if let Some(port) = self.positions.get(entry.port.get() as usize).ok_or(CacheFault::Trailer)? {
-                self.draft.set_extended(*port, entry.data)?;
+                self.builder.set_extended(*port, entry.data)?;
             }
         }
         for entry in trailer.entries::<ProblemEntry>()? {
-            let place = self.node_at(entry.node.get())?.map(|node| self.draft.place(node, entry.port()));
-            self.draft.problems.try_push(entry.problem(place))?;
+            let place = self.node_at(entry.node.get())?.map(|node| self.builder.parts.place(node, entry.port()));
+            self.builder.parts.problems.try_push(entry.problem(place))?;
         }
         let scan = trailer.entries::<ScanEntry>()?.first().ok_or(CacheFault::Trailer)?;
-        self.draft.start_port = scan.start_port;
-        self.draft.gaps_are_known = scan.gaps_are_known != 0;
+        self.builder.parts.start_port = scan.start_port;
+        self.builder.parts.gaps_are_known = scan.gaps_are_known != 0;
         self.node_at(scan.start_node.get())?.ok_or(CacheFault::Trailer)
     }
 
@@ -193,28 +193,25 @@ impl Linker {
         }
         for (entry, &port) in entries.iter().zip(&self.spilled) {
             let Some(node) = self.node_at(entry.peer_node.get())? else { continue };
-            let peer = self.draft.port_at(node, entry.record.peer.number).ok_or(CacheFault::Trailer)?;
-            for (near, far) in [(port, peer), (peer, port)] {
-                if *self.draft.ports[near.index()].peer.get_or_insert(far) != far {
-                    return Err(CacheFault::Trailer);
-                }
+            let peer = self.builder.parts.port_at(node, entry.record.peer.number).ok_or(CacheFault::Trailer)?;
+            if !self.builder.join(port, peer) {
+                return Err(CacheFault::Trailer);
             }
         }
         Ok(())
     }
 
-    /// The tables, and the order of placing: the nodes from last to first, each with its ports as listed.
-    pub fn finish(self) -> Result<(Draft, Vec<PortId>), OutOfMemory> {
-        let mut placed = grow::with_capacity(self.draft.ports.len())?;
+    /// The builder, and the order of placing: the nodes from last to first, each with its ports as listed.
+    pub fn finish(self) -> Result<(Builder, Vec<PortId>), OutOfMemory> {
+        let mut placed = grow::with_capacity(self.builder.parts.ports.len())?;
         if self.spilled.is_empty() {
             for listings in self.listings.all().chunk_by(|a, b| a.node == b.node).rev() {
                 placed.extend(listings.iter().filter_map(|listing| listing.port));
             }
         } else {
             // We wrote this file, so the keys ascend, and the spilled ports belong among them.
-            placed
-                .extend(self.draft.nodes.iter().rev().flat_map(|node| self.draft.slots[node.slots()].iter().flatten()));
+            placed.extend(self.builder.parts.ports_from_last_node());
         }
-        Ok((self.draft, placed))
+        Ok((self.builder, placed))
     }
 }

@@ -57,9 +57,9 @@ pub(super) fn read(reader: &mut dyn Read, len_hint: u64) -> Result<Fabric, Cache
         }
     };
     drop(input);
-    let (mut draft, placed) = linker.finish()?;
-    draft.longest_route = header.longest_route.get();
-    Ok(draft.finish(source, start, &placed)?)
+    let (mut builder, placed) = linker.finish()?;
+    builder.parts.longest_route = header.longest_route.get();
+    Ok(builder.build(source, Some(start), &placed)?)
 }
 
 fn read_header(input: &mut impl Read) -> Result<Header, CacheFault> {

@@ -14,7 +14,7 @@ mod replace;
 mod save;
 mod trailer;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -99,7 +99,8 @@ impl Fabric {
 
     /// Saves a cache file that stock loads too. Whatever happens, `path` holds the old file or all of the new.
     ///
-    /// The M_Key in each PortInfo is saved as zero.
+    /// The M_Key in each PortInfo is saved as zero. A fabric [from text](Self::is_from_text) is refused, since
+    /// its attributes would have to be invented.
     ///
     /// ```
     /// use ibnetdisc::{Fabric, IfExists};
@@ -113,13 +114,38 @@ impl Fabric {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>, if_exists: IfExists) -> Result<(), Error> {
-        save(&model::ModelRecords::new(self)?, path.as_ref(), if_exists)
+        let path = path.as_ref();
+        let records = model::ModelRecords::new(self).map_err(|cause| Error::Save { path: path.into(), cause })?;
+        save(&records, path, if_exists)
     }
 
     /// Writes the bytes that [`save`](Self::save) would.
     pub fn write_to(&self, mut writer: impl Write) -> io::Result<()> {
         save::write(&model::ModelRecords::new(self)?, &mut writer)
     }
+}
+
+/// Whether a file that starts with these bytes, four or more, is a cache file.
+pub fn is_cache(start: &[u8]) -> bool {
+    start.starts_with(&records::MAGIC.to_le_bytes())
+}
+
+/// Fails if a [save](Fabric::save) to `path` would destroy a file that is neither empty nor a cache file.
+pub fn check_replaceable(path: impl AsRef<Path>) -> Result<(), Error> {
+    let path = path.as_ref();
+    let check = || {
+        let mut start = Vec::new();
+        // A save destroys nothing behind a symlink, a device or a pipe.
+        if fs::symlink_metadata(path).is_ok_and(|existing| existing.is_file()) {
+            File::open(path)?.take(size_of_val(&records::MAGIC) as u64).read_to_end(&mut start)?;
+        }
+        if start.is_empty() || is_cache(&start) {
+            return Ok(());
+        }
+        let why = "the file exists and is no cache file; remove it, or choose another name";
+        Err(io::Error::new(io::ErrorKind::AlreadyExists, why))
+    };
+    check().map_err(|cause| Error::Save { path: path.into(), cause })
 }
 
 pub(crate) fn save(records: &impl Records, path: &Path, if_exists: IfExists) -> Result<(), Error> {

@@ -1,10 +1,11 @@
 //! The model's records, for a save.
 
+use std::io;
+
 use super::records::{Key, NodeRecord, PortRecord};
 use super::save::{Records, Summary};
 use crate::fabric::chassis::Grouping;
 use crate::fabric::{Fabric, NodeId, PortId, Problem};
-use crate::grow::OutOfMemory;
 use crate::mad::Data;
 
 pub(super) struct ModelRecords<'a> {
@@ -13,7 +14,11 @@ pub(super) struct ModelRecords<'a> {
 }
 
 impl<'a> ModelRecords<'a> {
-    pub fn new(fabric: &'a Fabric) -> Result<Self, OutOfMemory> {
+    pub fn new(fabric: &'a Fabric) -> io::Result<Self> {
+        if fabric.is_from_text() {
+            let why = "a cache holds the attributes that a scan reads, and text lacks them; keep the text file instead";
+            return Err(io::Error::new(io::ErrorKind::Unsupported, why));
+        }
         Ok(Self { fabric, grouping: Grouping::new(fabric)? })
     }
 }
@@ -23,12 +28,12 @@ impl Records for ModelRecords<'_> {
     type Port = PortId;
 
     fn summary(&self) -> Summary<NodeId> {
-        let data = &self.fabric.data;
+        let parts = &self.fabric.parts;
         Summary {
-            start: self.fabric.start,
-            start_port: data.start_port,
-            longest_route: data.longest_route,
-            gaps_are_known: data.gaps_are_known,
+            start: self.fabric.start().id(),
+            start_port: parts.start_port,
+            longest_route: parts.longest_route,
+            gaps_are_known: parts.gaps_are_known,
         }
     }
 
@@ -79,7 +84,7 @@ impl Records for ModelRecords<'_> {
             panel_number: self.grouping.panel_number(port),
             lid: port.lid().into(),
             lmc: port.lmc(),
-            info: port.info().without_mkey().0,
+            info: port.info().0,
             node_guid: port.node().guid().into(),
             has_peer: 0,
             peer: Key::default(),

@@ -10,7 +10,7 @@ use super::records::{self, Header, Key, NodeRecord, PortRecord};
 use super::trailer::{ExtendedEntry, NO_NODE, ProblemEntry, ScanEntry, Seal, SpilledEntry, Trailer};
 use crate::fabric::{NodeId, Problem};
 use crate::grow::{self, Map, OutOfMemory, TryPush};
-use crate::mad::Data;
+use crate::mad::{Data, PortInfo};
 
 const BUFFER_LEN: usize = 64 << 10;
 
@@ -139,7 +139,9 @@ impl<R: Records> Writer<'_, R> {
         }
         self.ports_written += 1;
         let peer_key = peer.map(|peer| self.fabric.key(peer)).unwrap_or_default();
-        Ok(PortRecord { has_peer: peer.is_some().into(), peer: peer_key, ..self.fabric.port_record(port) })
+        let record = self.fabric.port_record(port);
+        let info = PortInfo(record.info).without_mkey().0;
+        Ok(PortRecord { info, has_peer: peer.is_some().into(), peer: peer_key, ..record })
     }
 
     fn trailer(mut self, summary: &Summary<R::Node>) -> Result<Trailer, OutOfMemory> {

@@ -3,7 +3,7 @@
 use super::order::Order;
 use super::survey::{End, SiteId, Survey};
 use super::troubles::Troubles;
-use crate::fabric::{Draft, Fabric, NodeData, NodeId, PortData, PortId, Source};
+use crate::fabric::{Builder, Fabric, NodeData, NodeId, PortData, PortId, Source};
 use crate::grow::{self, OutOfMemory};
 use crate::mad::PortInfo;
 
@@ -18,22 +18,17 @@ pub(super) fn fabric(
     let node_of =
         |site: SiteId| order.positions[site.index()].map(|position| NodeId::new(node_count - 1 - position as usize));
     let lid_info = |end: End| survey.port_info(survey.end_port(end)).unwrap_or(&PortInfo::MISSING);
-    let mut draft = Draft {
-        nodes: grow::with_capacity(node_count)?,
-        ports: grow::with_capacity(order.ports.len())?,
-        slots: grow::with_capacity(survey.sockets.len())?,
-        routes: grow::collect(order.nodes.iter().rev().map(|placing| placing.route))?,
-        gaps_are_known: true,
-        start_port: survey.start.map_or(0, |start| start.end.port),
-        longest_route: order.longest_route as u32,
-        packets_sent,
-        ..Draft::default()
-    };
+    let mut builder = Builder::with_capacity(node_count, order.ports.len(), survey.sockets.len())?;
+    builder.parts.routes = grow::collect(order.nodes.iter().rev().map(|placing| placing.route))?;
+    builder.parts.gaps_are_known = true;
+    builder.parts.start_port = survey.start.map_or(0, |start| start.end.port);
+    builder.parts.longest_route = order.longest_route as u32;
+    builder.parts.packets_sent = packets_sent;
 
     for arrival in order.nodes.iter().rev().map(|placing| placing.arrival) {
         let site = survey.site(arrival.site);
         let port0 = if site.is_switch() { lid_info(arrival) } else { &PortInfo::MISSING };
-        draft.add_node(NodeData {
+        builder.add_node(NodeData {
             guid: site.info.guid(),
             kind: site.info.kind(),
             port_count: site.info.port_count(),
@@ -48,12 +43,12 @@ pub(super) fn fabric(
     }
 
     for (&end, node) in order.ports.iter().filter_map(|end| Some((end, node_of(end.site)?))) {
-        let owner = &draft.nodes[node.index()];
+        let owner = &builder.parts.nodes[node.index()];
         let info = match survey.port_info(end) {
             Some(info) if survey.site(end.site).is_switch() => info.entered_by(owner.info.local_port()),
             info => *info.unwrap_or(&PortInfo::MISSING),
         };
-        let id = draft.add_port(PortData {
+        let id = builder.add_port(PortData {
             guid: survey.port_guid(end),
             node,
             number: end.port,
@@ -65,17 +60,17 @@ pub(super) fn fabric(
             info,
         })?;
         if let Some(extended) = survey.extended(end) {
-            draft.set_extended(id, *extended)?;
+            builder.set_extended(id, *extended)?;
         }
-        if let Some(peer) = survey.socket(end).peer.and_then(|far| draft.port_at(node_of(far.site)?, far.port)) {
-            draft.ports[id.index()].peer = Some(peer);
-            draft.ports[peer.index()].peer = Some(id);
+        if let Some(peer) = survey.socket(end).peer.and_then(|far| builder.parts.port_at(node_of(far.site)?, far.port))
+        {
+            builder.join(id, peer);
         }
     }
 
-    draft.problems = troubles.into_problems(|site, port| Some(draft.place(node_of(site)?, port)))?;
+    builder.parts.problems = troubles.into_problems(|site, port| Some(builder.parts.place(node_of(site)?, port)))?;
 
     drop((survey, order));
-    let placed = grow::collect((0..draft.ports.len()).map(PortId::new))?;
-    draft.finish(Source::Scan, NodeId::new(node_count - 1), &placed)
+    let placed = grow::collect((0..builder.parts.ports.len()).map(PortId::new))?;
+    builder.build(Source::Scan, Some(NodeId::new(node_count - 1)), &placed)
 }

@@ -1,10 +1,9 @@
-//! A fabric's tables, as a scan or a load fills them.
+//! The tables that a fabric is made of.
 
 use std::ops::Range;
 
-use super::index::{self, Index};
-use super::{Fabric, NodeId, Place, PortId, Problem};
-use crate::grow::{self, Map, OutOfMemory, TryPush, table_id};
+use super::{NodeFacts, NodeId, Place, PortFacts, PortId, Problem};
+use crate::grow::{self, Map, OutOfMemory, table_id};
 use crate::mad::{Data, Description, NodeInfo, NodeKind, PortInfo, Route, SwitchInfo};
 
 table_id! {
@@ -23,12 +22,12 @@ pub(crate) struct NodeData {
     pub info: NodeInfo,
     pub switch_info: SwitchInfo,
     pub description: Description,
-    /// Set by [`Draft::add_node`].
+    /// Set by the builder.
     pub first_slot: u32,
 }
 
 impl NodeData {
-    /// Where this node's ports are in [`Draft::slots`], port 0 first.
+    /// Where this node's ports are in [`Parts::slots`], port 0 first.
     pub fn slots(&self) -> Range<usize> {
         let first = self.first_slot as usize;
         first..first + usize::from(self.port_count) + 1
@@ -53,25 +52,19 @@ pub(crate) struct PortData {
     pub info: PortInfo,
 }
 
-/// What filled a draft.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Source {
-    Scan,
-    /// A cache file that lists its problems.
-    OwnCache,
-    StockCache,
-}
-
 #[derive(Debug, Default)]
-pub(crate) struct Draft {
+pub(crate) struct Parts {
     /// In list order: the node placed last comes first.
     pub nodes: Vec<NodeData>,
-    /// In the order of placing after a scan, and of the file after a load.
+    /// In the order of placing after a scan, and of the file otherwise.
     pub ports: Vec<PortData>,
     pub slots: Vec<Option<PortId>>,
     pub extended: Vec<Data>,
     /// One for each node after a scan, none after a load.
     pub routes: Vec<Route>,
+    /// One for each node and port of a fabric from text, whose raw attributes are all zero. Else none.
+    pub node_facts: Vec<NodeFacts>,
+    pub port_facts: Vec<PortFacts>,
     pub problems: Vec<Problem>,
     pub gaps_are_known: bool,
     pub start_port: u8,
@@ -79,30 +72,7 @@ pub(crate) struct Draft {
     pub packets_sent: u32,
 }
 
-impl Draft {
-    #[inline]
-    pub fn add_node(&mut self, mut node: NodeData) -> Result<NodeId, OutOfMemory> {
-        node.first_slot = self.slots.len() as u32;
-        grow::extend_to(&mut self.slots, node.slots().end, None)?;
-        self.nodes.try_push(node)?;
-        Ok(NodeId::new(self.nodes.len() - 1))
-    }
-
-    /// Adds a port whose number fits its node.
-    #[inline(always)]
-    pub fn add_port(&mut self, port: PortData) -> Result<PortId, OutOfMemory> {
-        let id = PortId::new(self.ports.len());
-        let slot = self.nodes[port.node.index()].slot(port.number).expect("the number fits");
-        self.slots[slot] = Some(id);
-        self.ports.try_push(port)?;
-        Ok(id)
-    }
-
-    pub fn set_extended(&mut self, port: PortId, data: Data) -> Result<(), OutOfMemory> {
-        self.ports[port.index()].extended = Some(ExtendedId::new(self.extended.len()));
-        self.extended.try_push(data)
-    }
-
+impl Parts {
     pub fn port_at(&self, node: NodeId, number: u8) -> Option<PortId> {
         self.slots[self.nodes[node.index()].slot(number)?]
     }
@@ -116,17 +86,12 @@ impl Draft {
         Ok(nodes)
     }
 
-    pub fn place(&self, node: NodeId, port: Option<u8>) -> Place {
-        Place { node, guid: self.nodes[node.index()].guid, port }
+    /// The nodes from last to first, each with its ports ascending.
+    pub fn ports_from_last_node(&self) -> impl Iterator<Item = PortId> {
+        self.nodes.iter().rev().flat_map(|node| self.slots[node.slots()].iter().flatten().copied())
     }
 
-    /// Makes the fabric. `placed` is every port, in the order of placing.
-    pub fn finish(mut self, source: Source, start: NodeId, placed: &[PortId]) -> Result<Fabric, OutOfMemory> {
-        let index = Index::new(&self, source, placed)?;
-        if source != Source::OwnCache {
-            index.report_duplicates(&mut self)?;
-        }
-        let chained_ports = index::chain(&self, placed)?;
-        Ok(Fabric { data: self, start, chained_ports, index })
+    pub fn place(&self, node: NodeId, port: Option<u8>) -> Place {
+        Place { node, guid: self.nodes[node.index()].guid, port }
     }
 }
