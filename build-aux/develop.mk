@@ -3,7 +3,8 @@
 BUILD_PACKAGES = gcc libc6-dev pkgconf libibumad-dev libibmad-dev
 SIMULATOR_PACKAGES = infiniband-diags ibsim-utils libumad2sim0 opensm
 # Stock's library and header are here only to be compared with.
-TEST_PACKAGES = libibnetdisc-dev g++ valgrind graphviz libclang-dev abigail-tools mandoc shellcheck git
+TEST_PACKAGES = libibnetdisc-dev g++ valgrind graphviz libclang-dev abigail-tools mandoc shellcheck git \
+	prometheus systemd
 
 CLIPPY = $(CARGO) clippy --locked --workspace --all-targets
 COMPILE_STRICTLY = -O2 -Wall -Wextra -Werror -I$(BUILD)/include -c -o /dev/null
@@ -44,12 +45,12 @@ lint: $(HEADERS)
 	$(CLIPPY) --all-features -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --workspace --no-deps --features capi
 	git grep -lE '^#!.*/(env )?(ba)?sh$$' | xargs shellcheck --external-sources
-	git ls-files '*.c' | xargs -rn1 $(CC) $(COMPILE_STRICTLY)
+	git ls-files '*.c' ':!tests/kernel/adapter' | xargs -rn1 $(CC) $(COMPILE_STRICTLY)
 	git ls-files '*.cpp' | xargs -rn1 $(CXX) $(COMPILE_STRICTLY)
 	git ls-files man | xargs -r mandoc -Tlint -Wwarning
 
 bench: lib sim-preload
-	$(CARGO) bench --locked --bench library --bench checks -- $(BENCH_ARGS)
+	$(CARGO) bench --locked --bench '*' -- $(BENCH_ARGS)
 
 FUZZ_TARGETS ?= cache smp description
 FUZZ_SECONDS ?= 600

@@ -21,8 +21,8 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
-    /// The local port stopped working.
-    #[error("cannot use the local port: {0}")]
+    /// The local port refused a packet, or stopped working.
+    #[error("cannot reach the fabric: {0}")]
     Transport(io::Error),
     /// The node at which the scan was to start gave no usable answer.
     #[error("cannot read the start node; {}", .0.log_line())]
