@@ -6,6 +6,7 @@
 mod builder;
 pub mod chassis;
 mod facts;
+mod groups;
 mod handles;
 mod index;
 mod link;
@@ -18,6 +19,7 @@ pub mod table;
 pub(crate) use builder::Source;
 pub use builder::{BuildError, Builder, Witness};
 pub use facts::{NodeFacts, PortFacts};
+pub use groups::{Group, Groups};
 pub use handles::{Node, Port};
 pub(crate) use index::Index;
 #[cfg(feature = "capi")]

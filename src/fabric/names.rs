@@ -3,7 +3,7 @@
 use super::Node;
 use crate::mad::NodeKind;
 
-/// The parts of a managed switch's `MF0;NAME:MODEL/BOARD/Un`, or of a plain `NAME/BOARD/Un`.
+/// A box's name, and a chip's place in it.
 struct SwitchName<'a> {
     name: &'a str,
     board: Option<&'a str>,
@@ -11,19 +11,17 @@ struct SwitchName<'a> {
 }
 
 impl<'a> SwitchName<'a> {
-    fn parse(description: &'a str) -> Option<Self> {
-        let numbered = |part: &str, letters: &[char]| {
-            part.strip_prefix(letters).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?.parse().ok()
-        };
+    /// Reads `MF0;NAME:MODEL/BOARD/Un` or `NAME/BOARD/Un`. A switch without boards leaves that part out.
+    fn mellanox(description: &'a str) -> Option<Self> {
         let (mut rest, mut board, mut chip) = (description, None, None);
         if let Some((before, last)) = rest.rsplit_once('/') {
-            chip = numbered(last, &['U']);
+            chip = number_after(&['U'], last).and_then(|number| number.try_into().ok());
             rest = if chip.is_some() { before } else { rest };
         }
         if let Some((before, last)) = rest.rsplit_once('/').filter(|_| chip.is_some()) {
             // The board's model may follow its slot.
             let slot = last.split_once(':').map_or(last, |(slot, _)| slot);
-            board = numbered(slot, &['L', 'S']).map(|_| slot);
+            board = number_after(&['L', 'S'], slot).map(|_| slot);
             rest = if board.is_some() { before } else { rest };
         }
         let name = match rest.strip_prefix("MF0;") {
@@ -32,6 +30,19 @@ impl<'a> SwitchName<'a> {
         };
         (!name.is_empty()).then_some(Self { name, board, chip })
     }
+
+    /// Reads `QLogic 12800-180 GUID=0x00066a00e8001310 S201B`, where a last letter tells the chips of a board apart.
+    fn qlogic(description: &'a str) -> Option<Self> {
+        let (name, seat) = description.rsplit_once(' ').filter(|(name, _)| name.contains(" GUID=0x"))?;
+        let board = seat.strip_suffix(['A', 'B']).unwrap_or(seat);
+        number_after(&['L', 'S'], board)?;
+        Some(Self { name, board: Some(board), chip: Some(if seat.ends_with('B') { 2 } else { 1 }) })
+    }
+}
+
+/// The number in a part such as `L16`, which begins with one of `letters`.
+fn number_after(letters: &[char], part: &str) -> Option<u16> {
+    part.strip_prefix(letters).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?.parse().ok()
 }
 
 /// Whether an adapter's description begins with a word that many servers have, such as `MT4123` or `localhost`.
@@ -90,10 +101,12 @@ impl<'a> Node<'a> {
     fn host_words(self) -> Option<(&'a str, &'a str)> {
         let text = self.words().filter(|_| self.is_host())?;
         let (server, adapter) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        (!names_no_server(server)).then_some((server, adapter.trim_start()))
+        let is_from_factory = text.ends_with("Mellanox Technologies");
+        (!is_from_factory && !names_no_server(server)).then_some((server, adapter.trim_start()))
     }
 
     fn switch_words(self) -> Option<SwitchName<'a>> {
-        SwitchName::parse(self.words().filter(|_| self.is_switch())?)
+        let text = self.words().filter(|_| self.is_switch())?;
+        SwitchName::mellanox(text).or_else(|| SwitchName::qlogic(text))
     }
 }

@@ -53,7 +53,7 @@ pub unsafe extern "C" fn ibnd_get_chassis_slot_str(
 unsafe fn board<'a>(node: *mut ibnd_node_t) -> Option<(&'a ibnd_node_t, Maker)> {
     // SAFETY: the caller vouches for it.
     let node = unsafe { node.as_ref() }.filter(|node| !node.chassis.is_null())?;
-    Some((node, Maker::of(&NodeInfo(node.info))?))
+    Some((node, Maker::of(NodeInfo(node.info).vendor_id())?))
 }
 
 /// 1 if the GUID is Xsigo's, else 0.

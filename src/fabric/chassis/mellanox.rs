@@ -6,7 +6,7 @@ use crate::mad::atoi;
 
 pub(super) fn is_director_chip(node: Node<'_>) -> bool {
     const INFINISCALE_IV: u16 = 0xBD36;
-    node.is_switch() && Maker::of(node.info()) == Some(Maker::Mellanox) && node.info().device_id() == INFINISCALE_IV
+    node.is_switch() && Maker::of_node(node) == Some(Maker::Mellanox) && node.device_id() == Some(INFINISCALE_IV)
 }
 
 /// Reads `MF0;NAME:TYPE/SLOT/Un`, where `SLOT` may have `:BOARD` after it.

@@ -9,6 +9,7 @@ mod mellanox;
 mod system;
 mod voltaire;
 
+pub(super) use system::system_key;
 #[cfg(feature = "capi")]
 pub(crate) use system::{is_xsigo, is_xsigo_hca, is_xsigo_tca};
 
@@ -18,7 +19,6 @@ use std::ffi::CStr;
 use crate::Error;
 use crate::fabric::{Fabric, Node, NodeId, Port};
 use crate::grow::{self, OutOfMemory, TryPush, table_id};
-use crate::mad::NodeInfo;
 
 pub(crate) const MOST_SPINES: u8 = 18;
 pub(crate) const MOST_LINES: u8 = 36;
@@ -204,8 +204,12 @@ pub(crate) enum Maker {
 }
 
 impl Maker {
-    pub fn of(info: &NodeInfo) -> Option<Self> {
-        match info.vendor_id() {
+    fn of_node(node: Node<'_>) -> Option<Self> {
+        Self::of(node.vendor_id()?)
+    }
+
+    pub fn of(vendor_id: u32) -> Option<Self> {
+        match vendor_id {
             0x8F1 => Some(Self::Voltaire),
             0x2C9 => Some(Self::Mellanox),
             _ => None,

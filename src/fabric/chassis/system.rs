@@ -27,19 +27,19 @@ fn is_xsigo_device(guid: u64, class: u8) -> bool {
 }
 
 /// What the nodes of one box have in common.
-fn key(node: Node<'_>) -> Option<u64> {
-    let guid = node.info().system_guid();
-    if guid == 0 || Maker::of(node.info()) == Some(Maker::Voltaire) {
+pub(crate) fn system_key(node: Node<'_>) -> Option<u64> {
+    let guid = node.system_guid()?;
+    if guid == 0 || Maker::of_node(node) == Some(Maker::Voltaire) {
         return None;
     }
-    if matches!(node.info().vendor_id(), TOPSPIN | SILVERSTORM) || is_xsigo_device(guid, 1) {
+    if matches!(node.vendor_id(), Some(TOPSPIN | SILVERSTORM)) || is_xsigo_device(guid, 1) {
         return Some(guid & WITHOUT_BOARD);
     }
     if !is_xsigo_hca(guid) && !is_xsigo_tca(guid) {
         return Some(guid);
     }
     let Some(port) = node.port(1) else { return Some(0) };
-    let leaf = port.peer().map(|peer| peer.node().info().system_guid()).filter(|leaf| leaf >> 24 == 0x00_1397_0102);
+    let leaf = port.peer().and_then(|peer| peer.node().system_guid()).filter(|leaf| leaf >> 24 == 0x00_1397_0102);
     Some(leaf.map_or(guid, |leaf| leaf & WITHOUT_BOARD))
 }
 
@@ -76,7 +76,7 @@ fn count(fabric: &Fabric, grouping: &mut Grouping) -> Result<Vec<Option<ChassisI
         grow::entry(&mut first_with_key, chassis.guid, ChassisId::new(position))?;
     }
     let mut homes = grow::filled(fabric.nodes().len(), None)?;
-    for (node, key) in fabric.nodes().filter_map(|node| Some((node, key(node)?))) {
+    for (node, key) in fabric.nodes().filter_map(|node| Some((node, system_key(node)?))) {
         let next = ChassisId::new(grouping.entries.len());
         let home = *grow::entry(&mut first_with_key, key, next)?;
         // As on stock, the very first node appends a chassis even if a Voltaire one has its key.

@@ -6,16 +6,16 @@ use crate::fabric::{Fabric, Node, Port};
 use crate::grow::OutOfMemory;
 
 fn is_voltaire_switch(node: Node<'_>) -> bool {
-    node.is_switch() && Maker::of(node.info()) == Some(Maker::Voltaire)
+    node.is_switch() && Maker::of_node(node) == Some(Maker::Voltaire)
 }
 
 /// As on stock, what is cabled to a Voltaire switch is known by its device id alone.
 fn spine(node: Node<'_>) -> Option<Spine> {
-    Spine::of(node.info().device_id())
+    Spine::of(node.device_id()?)
 }
 
 fn line(node: Node<'_>) -> Option<Line> {
-    Line::of(node.info().device_id())
+    Line::of(node.device_id()?)
 }
 
 fn internal_cables(node: Node<'_>) -> impl Iterator<Item = (Port<'_>, Port<'_>)> {
@@ -55,7 +55,7 @@ fn place(node: Node<'_>, grouping: &mut Grouping) {
             let place = spine(far.node()).map(|spine| (spine, spine.line_seat(far.number())));
             seat(grouping.placement_mut(node), Role::Line, place);
         }
-    } else if boards::is_router_switch(node.info().device_id()) {
+    } else if node.device_id().is_some_and(boards::is_router_switch) {
         if let Some((_, far)) = node.cables().rfind(|&(_, far)| spine(far.node()).is_some()) {
             seat_router(grouping.placement_mut(node), far);
         }
