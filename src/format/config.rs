@@ -3,10 +3,25 @@
 use std::io::BufRead;
 use std::time::Duration;
 
-use super::lines::{Refusal, TextFault, for_each_line, is_blank, parse_number, split_word};
+use super::lines::{Refusal, SkippedLine, TextFault, for_each_line_leniently, parse_number, split_word};
 use crate::ScanOptions;
 
-const KEYS: [&[u8]; 5] = [b"ca", b"port", b"timeout", b"mlx_epi", b"m_key"];
+#[derive(Clone, Copy)]
+enum Key {
+    Device,
+    Port,
+    Timeout,
+    ExtendedPortInfo,
+    MKey,
+}
+
+const KEYS: [(&str, Key); 5] = [
+    ("ca", Key::Device),
+    ("port", Key::Port),
+    ("timeout", Key::Timeout),
+    ("mlx_epi", Key::ExtendedPortInfo),
+    ("m_key", Key::MKey),
+];
 
 /// The settings in an `ibdiag.conf`.
 ///
@@ -25,6 +40,8 @@ pub struct DiagConfig {
     pub port: Option<u8>,
     /// The default options, with `timeout`, `MLX_EPI` and `m_key` applied.
     pub scan: ScanOptions,
+    /// The lines that made no sense, and so set nothing.
+    pub skipped: Vec<SkippedLine>,
 }
 
 impl DiagConfig {
@@ -32,53 +49,54 @@ impl DiagConfig {
     pub const DEFAULT_PATH: &str = "/etc/infiniband-diags/ibdiag.conf";
 
     /// Reads lines of `key=value`. Keys that only other tools know are passed over.
+    ///
+    /// As in infiniband-diags, no line is an error.
     pub fn read(reader: impl BufRead) -> Result<Self, TextFault> {
         const EXPECTED: &str = "expected key=value";
         let mut config = Self::default();
-        for_each_line(reader, |line| {
-            let line_lower = line.to_ascii_lowercase();
-            let Some(equals) = line.iter().position(|&byte| byte == b'=') else {
-                let is_setting = KEYS.contains(&split_word(&line_lower).0);
-                return Err(if is_setting { Refusal::Bad(EXPECTED) } else { Refusal::Prose(EXPECTED) });
-            };
-            let (key, more) = split_word(line_lower[..equals].trim_ascii());
-            if key.is_empty() || !more.is_empty() {
-                return Err(Refusal::Prose(EXPECTED));
-            }
-            match split_word(line[equals + 1..].trim_ascii()) {
-                _ if !KEYS.contains(&key) => Ok(()),
-                (value, rest) if !value.is_empty() && is_blank(rest) => {
-                    let unquoted = value.strip_prefix(b"\"").and_then(|value| value.strip_suffix(b"\""));
-                    config.set(key, unquoted.unwrap_or(value)).map_err(Refusal::Bad)
-                }
-                _ => Err(Refusal::Bad("expected one value after =")),
-            }
+        let skipped = for_each_line_leniently(reader, |line| match split_setting(line) {
+            Some((name, value)) => key(name).map_or(Ok(()), |key| config.set(key, value).map_err(Refusal::Bad)),
+            None if key(split_word(line).0).is_some() => Err(Refusal::Bad(EXPECTED)),
+            None => Err(Refusal::Prose(EXPECTED)),
         })?;
-        Ok(config)
+        Ok(Self { skipped, ..config })
     }
 
-    fn set(&mut self, key: &[u8], value: &[u8]) -> Result<(), &'static str> {
+    fn set(&mut self, key: Key, value: &[u8]) -> Result<(), &'static str> {
         let number = parse_number(value);
         match key {
-            b"ca" => self.device = Some(String::from_utf8_lossy(value).into_owned()),
-            b"port" => {
+            Key::Device if value.is_empty() => return Err("CA must name a device"),
+            Key::Device => self.device = Some(String::from_utf8_lossy(value).into_owned()),
+            Key::Port => {
                 let port = number.and_then(|port| u8::try_from(port).ok()).ok_or("Port must be from 0 to 255")?;
                 self.port = Some(port).filter(|&port| port != 0);
             }
-            b"timeout" => match number.and_then(|millis| u32::try_from(millis).ok()) {
+            Key::Timeout => match number.and_then(|millis| u32::try_from(millis).ok()) {
                 None => return Err("timeout must be a number of milliseconds"),
                 Some(0) => {}
                 Some(millis) => self.scan.requests.timeout = Duration::from_millis(millis.into()),
             },
-            b"mlx_epi" => {
-                self.scan.extended_port_info = match value.to_ascii_lowercase().as_slice() {
-                    b"true" | b"1" => true,
-                    b"false" | b"0" => false,
-                    _ => return Err("MLX_EPI must be true or false"),
-                }
-            }
-            _ => self.scan.requests.mkey = number.ok_or("m_key must be a number of up to 64 bits")?,
+            Key::ExtendedPortInfo => self.scan.extended_port_info = value.eq_ignore_ascii_case(b"true"),
+            Key::MKey => self.scan.requests.mkey = number.ok_or("m_key must be a number of up to 64 bits")?,
         }
         Ok(())
     }
+}
+
+/// Whether `line` sets one of the keys that matter here.
+pub(super) fn is_setting(line: &[u8]) -> bool {
+    split_setting(line).is_some_and(|(name, _)| key(name).is_some())
+}
+
+fn key(name: &[u8]) -> Option<Key> {
+    KEYS.iter().find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(name)).map(|&(_, key)| key)
+}
+
+/// The word before `=`, and the word after it without its quotes.
+fn split_setting(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let equals = line.iter().position(|&byte| byte == b'=')?;
+    let (name, more) = split_word(line[..equals].trim_ascii());
+    let (value, _) = split_word(line[equals + 1..].trim_ascii());
+    let unquoted = value.strip_prefix(b"\"").and_then(|value| value.strip_suffix(b"\""));
+    (!name.is_empty() && more.is_empty()).then_some((name, unquoted.unwrap_or(value)))
 }

@@ -2,10 +2,11 @@
 
 use std::io::{self, BufRead, Read};
 
+use super::cache::CacheFault;
+use crate::fabric::BuildError;
 use crate::grow::OutOfMemory;
 
 const LONGEST_LINE: usize = 4096;
-const MOST_TITLE_LINES: u32 = 1;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Why a text file was refused. No message quotes the file, which may hold a key.
@@ -23,6 +24,17 @@ pub enum TextFault {
         /// What is wrong with it.
         reason: &'static str,
     },
+    /// A line is well formed, but no fabric can be as it says.
+    #[error("line {number}: {cause}")]
+    Record {
+        /// The line's number, from 1.
+        number: u64,
+        /// What cannot be.
+        cause: BuildError,
+    },
+    /// It is a cache file, and was refused as one.
+    #[error("{0}")]
+    Cache(#[from] CacheFault),
     /// It holds none of what it should.
     #[error("it holds no {0}")]
     Lacks(&'static str),
@@ -34,7 +46,14 @@ pub(crate) enum Refusal {
     Bad(&'static str),
     /// It does not look like data, so at the top of a file it is a title.
     Prose(&'static str),
+    Record(BuildError),
     OutOfMemory,
+}
+
+impl From<BuildError> for Refusal {
+    fn from(cause: BuildError) -> Self {
+        Self::Record(cause)
+    }
 }
 
 impl From<OutOfMemory> for Refusal {
@@ -43,39 +62,207 @@ impl From<OutOfMemory> for Refusal {
     }
 }
 
+/// A line that made no sense, in a file where that stops nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SkippedLine {
+    /// The line's number, from 1.
+    pub number: u64,
+    /// What is wrong with it.
+    pub reason: &'static str,
+}
+
 /// Gives `take` each line, trimmed, that is neither blank nor a comment.
 pub(crate) fn for_each_line(
-    mut reader: impl BufRead,
+    reader: impl BufRead,
     mut take: impl FnMut(&[u8]) -> Result<(), Refusal>,
 ) -> Result<(), TextFault> {
-    let mut buffer = Vec::new();
-    let mut titles_left = MOST_TITLE_LINES;
-    for number in 1.. {
-        buffer.clear();
-        if reader.by_ref().take(LONGEST_LINE as u64 + 1).read_until(b'\n', &mut buffer)? == 0 {
-            break;
+    let mut is_first = true;
+    for_each_numbered_line(reader, |_, line| {
+        if is_blank(line) {
+            return Ok(());
         }
-        let line = buffer.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&buffer).trim_ascii();
-        let outcome = if number == 1 && line.contains(&0) {
-            Err(Refusal::Bad("this is not ASCII or UTF-8 text"))
-        } else if number == 1 && line.contains(&b'\r') {
-            Err(Refusal::Bad("lines must end in LF or CRLF, not in CR alone"))
-        } else if buffer.len() > LONGEST_LINE {
-            Err(Refusal::Bad("longer than the limit of 4096 bytes"))
-        } else if is_blank(line) {
-            continue;
-        } else {
-            take(line)
-        };
-        match outcome {
-            Ok(()) => titles_left = 0,
-            Err(Refusal::Prose(_)) if titles_left > 0 => titles_left -= 1,
-            Err(Refusal::Bad(reason) | Refusal::Prose(reason)) => return Err(TextFault::Line { number, reason }),
-            Err(Refusal::OutOfMemory) => return Err(TextFault::Io(OutOfMemory.into())),
+        match (take(line), std::mem::take(&mut is_first)) {
+            (Err(Refusal::Prose(_)), true) => Ok(()),
+            (outcome, _) => outcome,
         }
-    }
-    Ok(())
+    })
 }
+
+/// Like [`for_each_line`], but goes on after a line that `take` refuses.
+pub(crate) fn for_each_line_leniently(
+    reader: impl BufRead,
+    mut take: impl FnMut(&[u8]) -> Result<(), Refusal>,
+) -> Result<Vec<SkippedLine>, TextFault> {
+    let mut skipped = Vec::new();
+    let mut is_first = true;
+    for_each_numbered_line(reader, |number, line| {
+        if is_blank(line) {
+            return Ok(());
+        }
+        match (take(line), std::mem::take(&mut is_first)) {
+            (Err(Refusal::Prose(_)), true) => {}
+            (Err(Refusal::Bad(reason) | Refusal::Prose(reason)), _) => skipped.push(SkippedLine { number, reason }),
+            (outcome, _) => outcome?,
+        }
+        Ok(())
+    })?;
+    Ok(skipped)
+}
+
+/// Gives `take` each line, trimmed, with its number. Only a line that straddles two of the reader's buffers is copied.
+pub(crate) fn for_each_numbered_line(
+    mut reader: impl BufRead,
+    mut take: impl FnMut(u64, &[u8]) -> Result<(), Refusal>,
+) -> Result<(), TextFault> {
+    let mut number = 0;
+    let mut give = |raw: &[u8]| {
+        number += 1;
+        trimmed(raw, number).and_then(|line| take(number, line)).map_err(|refusal| match refusal {
+            Refusal::Bad(reason) | Refusal::Prose(reason) => TextFault::Line { number, reason },
+            Refusal::Record(cause) => TextFault::Record { number, cause },
+            Refusal::OutOfMemory => TextFault::Io(OutOfMemory.into()),
+        })
+    };
+    let mut straddler = Vec::new();
+    loop {
+        straddler.clear();
+        if reader.by_ref().take(LONGEST_LINE as u64 + 1).read_until(b'\n', &mut straddler)? == 0 {
+            return Ok(());
+        }
+        give(&straddler)?;
+        let buffer = match reader.fill_buf() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            // A terminal gives its end only once.
+            Ok([]) => return Ok(()),
+            buffer => buffer?,
+        };
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', buffer) {
+            give(&buffer[start..=end])?;
+            start = end + 1;
+        }
+        reader.consume(start);
+    }
+}
+
+#[inline]
+fn trimmed(raw: &[u8], number: u64) -> Result<&[u8], Refusal> {
+    let line = trim(raw);
+    if number == 1 && line.contains(&0) {
+        Err(Refusal::Bad("this is not ASCII or UTF-8 text"))
+    } else if number == 1 && line.contains(&b'\r') {
+        Err(Refusal::Bad("lines must end in LF or CRLF, not in CR alone"))
+    } else if raw.len() > LONGEST_LINE {
+        Err(Refusal::Bad("longer than the limit of 4096 bytes"))
+    } else {
+        Ok(line)
+    }
+}
+
+/// A line without its byte-order mark, and the blanks at either end.
+#[inline]
+pub(crate) fn trim(line: &[u8]) -> &[u8] {
+    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii()
+}
+
+/// What is left of a line. Each step passes over blanks first, and takes nothing if it fails.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'a>(&'a [u8]);
+
+impl<'a> Cursor<'a> {
+    pub fn new(line: &'a [u8]) -> Self {
+        Self(line)
+    }
+
+    #[inline]
+    pub fn rest(self) -> &'a [u8] {
+        self.0.trim_ascii_start()
+    }
+
+    /// Takes `word`, in either letter case.
+    #[inline(always)]
+    pub fn word(&mut self, word: &[u8]) -> Option<()> {
+        let (start, rest) = self.rest().split_at_checked(word.len())?;
+        start.eq_ignore_ascii_case(word).then(|| self.0 = rest)
+    }
+
+    /// Takes all up to the next blank.
+    #[inline]
+    pub fn any_word(&mut self) -> &'a [u8] {
+        let rest = self.rest();
+        let word;
+        (word, self.0) = rest.split_at(rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len()));
+        word
+    }
+
+    /// Takes the first of the words that fits, and gives what goes with it.
+    #[inline]
+    pub fn one_of<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        choices.iter().find_map(|&(word, meaning)| self.word(word.as_bytes()).map(|()| meaning))
+    }
+
+    /// Takes all the steps of `read`, or none.
+    #[inline(always)]
+    pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mut ahead = *self;
+        read(&mut ahead).inspect(|_| *self = ahead)
+    }
+
+    #[inline]
+    pub fn decimal<T: TryFrom<u64>>(&mut self) -> Option<T> {
+        self.number::<T, 10, 19>(self.rest())
+    }
+
+    /// Takes up to 16 hexadecimal digits, with or without `0x`.
+    #[inline]
+    pub fn hex<T: TryFrom<u64>>(&mut self) -> Option<T> {
+        let ([b'0', b'x' | b'X', text @ ..] | text) = self.rest();
+        self.number::<T, 16, 16>(text)
+    }
+
+    #[inline(always)]
+    fn number<T: TryFrom<u64>, const RADIX: u8, const MOST_DIGITS: usize>(&mut self, text: &'a [u8]) -> Option<T> {
+        let (mut value, mut len) = (0_u64, 0);
+        for digit in text.iter().map(|&byte| DIGITS[usize::from(byte)]).take_while(|&digit| digit < RADIX) {
+            value = value.wrapping_mul(RADIX.into()).wrapping_add(digit.into());
+            len += 1;
+        }
+        let value = T::try_from(value).ok().filter(|_| (1..=MOST_DIGITS).contains(&len))?;
+        self.0 = &text[len..];
+        Some(value)
+    }
+
+    /// Takes all up to the first `end` and that too, and gives what came before it, blanks included.
+    #[inline]
+    pub fn until(&mut self, end: u8) -> Option<&'a [u8]> {
+        self.0.iter().position(|&byte| byte == end).map(|at| self.split(at))
+    }
+
+    /// Like [`until`](Self::until), for the last `end`.
+    #[inline]
+    pub fn until_last(&mut self, end: u8) -> Option<&'a [u8]> {
+        memchr::memrchr(end, self.0).map(|at| self.split(at))
+    }
+
+    fn split(&mut self, at: usize) -> &'a [u8] {
+        let before = &self.0[..at];
+        self.0 = &self.0[at + 1..];
+        before
+    }
+}
+
+/// Each byte's value as a digit. Digits and letters alternate at random in a GUID, so a branch would be slow.
+const DIGITS: [u8; 256] = {
+    let mut values = [u8::MAX; 256];
+    let mut byte = 0;
+    while byte < values.len() {
+        if let Some(value) = (byte as u8 as char).to_digit(16) {
+            values[byte] = value as u8;
+        }
+        byte += 1;
+    }
+    values
+};
 
 /// Whether trimmed `text` is nothing, or only a comment.
 pub(crate) fn is_blank(text: &[u8]) -> bool {

@@ -4,14 +4,18 @@
 
 pub mod cache;
 mod config;
+mod kind;
 pub(crate) mod lines;
 mod names;
 #[cfg(feature = "plans")]
 pub mod plan;
 mod roots;
 pub mod tables;
+mod text;
 
 pub use config::DiagConfig;
-pub use lines::{TextFault, parse_number};
+pub use kind::FileKind;
+pub use lines::{SkippedLine, TextFault, parse_number};
 pub use names::NameMap;
 pub use roots::read_roots;
+pub use text::read_fabric;

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::io::BufRead;
 
-use super::lines::{Refusal, TextFault, for_each_line, is_blank, split_guid};
+use foldhash::HashMap;
+
+use super::lines::{SkippedLine, TextFault, for_each_line_leniently, split_guid};
 use crate::fabric::Node;
-use crate::grow::{self, Map};
 use crate::mad::Printable;
 
 /// Names for nodes, by GUID. The default has none, so each node goes by its description.
@@ -18,29 +19,43 @@ use crate::mad::Printable;
 /// # Ok::<(), ibnetdisc::TextFault>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct NameMap(Map<u64, Box<str>>);
+pub struct NameMap {
+    names: HashMap<u64, Box<str>>,
+    skipped: Vec<SkippedLine>,
+}
 
 impl NameMap {
     /// Where infiniband-diags looks for the map.
     pub const DEFAULT_PATH: &str = "/etc/rdma/ib-node-name-map";
 
-    /// Reads lines of a GUID and a name in quotes. Of two names for one GUID, the first counts.
+    /// Reads lines of a GUID and a name. Of two names for one GUID, the first counts.
+    ///
+    /// A name ends at its closing quote, or at `#` if it has no quotes. As in infiniband-diags, no line is an error.
     pub fn read(reader: impl BufRead) -> Result<Self, TextFault> {
-        let mut names = Map::default();
-        let mut has_text = false;
-        for_each_line(reader, |line| {
-            has_text = true;
+        let mut names = HashMap::default();
+        let skipped = for_each_line_leniently(reader, |line| {
             let (guid, rest) = split_guid(line)?;
-            let name = name_in(rest).ok_or(Refusal::Bad("expected a name in double quotes after the GUID"))?;
-            grow::entry(&mut names, guid, String::from_utf8_lossy(name).into())?;
+            if let Some(name) = name_in(rest) {
+                names.entry(guid).or_insert_with(|| String::from_utf8_lossy(name).into());
+            }
             Ok(())
         })?;
-        if has_text && names.is_empty() { Err(TextFault::Lacks("GUID with a name")) } else { Ok(Self(names)) }
+        Ok(Self { names, skipped })
+    }
+
+    /// The lines that did not start with a GUID.
+    pub fn skipped(&self) -> &[SkippedLine] {
+        &self.skipped
+    }
+
+    /// The node's name in the map. It may hold control characters: see [`Printable`].
+    pub fn get(&self, node: Node<'_>) -> Option<&str> {
+        self.names.get(&node.guid()).map(AsRef::as_ref)
     }
 
     /// The node's name in the map, or else its description. It may hold control characters: see [`Printable`].
     pub fn name<'a>(&'a self, node: Node<'a>) -> Cow<'a, str> {
-        self.0.get(&node.guid()).map_or_else(|| node.description().text(), |name| Cow::Borrowed(name))
+        self.get(node).map_or_else(|| node.description().text(), Cow::Borrowed)
     }
 
     /// The node's name and GUID, safe for a terminal.
@@ -50,9 +65,9 @@ impl NameMap {
 }
 
 fn name_in(text: &[u8]) -> Option<&[u8]> {
-    let Some(quoted) = text.strip_prefix(b"\"") else {
-        return text.split(|&byte| byte == b'#').next().map(<[u8]>::trim_ascii).filter(|name| !name.is_empty());
+    let name = match text.strip_prefix(b"\"") {
+        Some(quoted) => quoted.split(|&byte| byte == b'"').next(),
+        None => text.split(|&byte| byte == b'#').next().map(<[u8]>::trim_ascii),
     };
-    let end = (0..quoted.len()).find(|&at| quoted[at] == b'"' && is_blank(quoted[at + 1..].trim_ascii()))?;
-    Some(&quoted[..end])
+    name.filter(|name| !name.is_empty())
 }

@@ -3,7 +3,6 @@
 use std::io::BufRead;
 
 use super::lines::{Refusal, TextFault, for_each_line, split_guid};
-use crate::grow::TryPush;
 
 /// Reads the file that OpenSM's `--root_guid_file` takes: a GUID on each line, and then perhaps a remark.
 ///
@@ -16,7 +15,10 @@ pub fn read_roots(reader: impl BufRead) -> Result<Vec<u64>, TextFault> {
     let mut roots = Vec::new();
     for_each_line(reader, |line| match split_guid(line)? {
         (_, remark) if split_guid(remark).is_ok() => Err(Refusal::Bad("expected one GUID on each line")),
-        (guid, _) => Ok(roots.try_push(guid)?),
+        (guid, _) => {
+            roots.push(guid);
+            Ok(())
+        }
     })?;
     if roots.is_empty() { Err(TextFault::Lacks("GUID")) } else { Ok(roots) }
 }

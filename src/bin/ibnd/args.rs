@@ -21,7 +21,7 @@ pub struct Cli {
 /// The argument that every command takes.
 #[derive(Args)]
 pub struct FabricArg {
-    /// A file that holds the fabric, or - for standard input [default: scan it]
+    /// A cache, the output of ibnetdiscover or iblinkinfo, or OpenSM's link list; - is standard input [default: scan]
     #[arg(value_name = "FABRIC", conflicts_with = "load_cache")]
     fabric: Option<PathBuf>,
 }
@@ -36,7 +36,7 @@ impl FabricArg {
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub struct SourceArgs {
-    /// Take the fabric from a cache file, and do not scan
+    /// Take the fabric from this file, as FABRIC does
     #[arg(long, global = true, value_name = "FILE")]
     pub load_cache: Option<PathBuf>,
     /// The local device, such as mlx5_0

@@ -1,9 +1,8 @@
 //! `ibnd`: scans an InfiniBand fabric and checks it.
 
-#![forbid(unsafe_code)]
-
 mod args;
 mod commands;
+mod memory;
 mod report;
 mod source;
 
@@ -12,6 +11,9 @@ use std::process::ExitCode;
 use args::Cli;
 use clap::Parser;
 
+/// The exit status after an error.
+const ERROR: u8 = 2;
+
 fn main() -> ExitCode {
     let Cli { command, source } = Cli::parse();
     match command.run(&source) {
@@ -19,7 +21,7 @@ fn main() -> ExitCode {
         Ok(false) => ExitCode::from(1),
         Err(error) => {
             report::warn(&format!("{error:#}"));
-            ExitCode::from(2)
+            ExitCode::from(ERROR)
         }
     }
 }

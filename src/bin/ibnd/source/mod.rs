@@ -1,17 +1,22 @@
 //! Where the fabric, its tables and the site's settings come from.
 
-use std::fs::File;
-use std::io::{BufReader, ErrorKind};
+mod input;
+
+use std::io::ErrorKind;
 use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
+use ibnetdisc::format::{FileKind, SkippedLine};
 use ibnetdisc::session::Session;
 use ibnetdisc::{DiagConfig, Fabric, LocalPort, NameMap, ScanEvent, ScanOptions, TextFault, parse_number};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use self::input::Reader;
+pub use self::input::{open, read_as};
 use crate::args::SourceArgs;
+use crate::report::warn;
 
 /// The local port, and how to use it.
 pub struct Connection {
@@ -21,7 +26,13 @@ pub struct Connection {
 
 impl SourceArgs {
     pub fn names(&self) -> Result<NameMap> {
-        read_or_default(self.node_name_map.as_deref(), NameMap::DEFAULT_PATH, NameMap::read)
+        let named = self.node_name_map.as_deref();
+        read_settings(named, NameMap::DEFAULT_PATH, FileKind::NameMap, NameMap::read, NameMap::skipped)
+    }
+
+    /// The fabric in the file at `path`, in any format.
+    pub fn fabric_file(&self, path: &Path) -> Result<Fabric> {
+        open(path)?.fabric()
     }
 
     /// The fabric in `file` or in `--load-cache`, or else from a scan, with the connection that it needed.
@@ -31,9 +42,11 @@ impl SourceArgs {
             if self.config.is_some() {
                 self.read_config()?;
             }
-            return Ok((Fabric::load(path)?, None));
+            return Ok((self.fabric_file(path)?, None));
         }
-        let mut connection = self.connect()?;
+        let mut connection = self.connect_or(|error| {
+            anyhow!("{error}. With no adapter, give a file as FABRIC, such as the output of ibnetdiscover")
+        })?;
         let progress = progress("{spinner} Scanning: {human_pos} nodes", None);
         let fabric = connection.session.scan(&connection.options, |event| match event {
             ScanEvent::Sighted(node) if node.is_new => progress.inc(1),
@@ -44,6 +57,10 @@ impl SourceArgs {
     }
 
     pub fn connect(&self) -> Result<Connection> {
+        self.connect_or(anyhow::Error::from)
+    }
+
+    fn connect_or(&self, explain: fn(ibnetdisc::Error) -> anyhow::Error) -> Result<Connection> {
         let DiagConfig { device, port, scan: mut options, .. } = self.read_config()?;
         options.requests.max_smps = self.outstanding_smps.and_then(NonZeroU32::new);
         if let Some(millis) = self.timeout.filter(|&millis| millis != 0) {
@@ -52,12 +69,14 @@ impl SourceArgs {
         if let Some(text) = &self.m_key {
             options.requests.mkey = m_key(text)?;
         }
-        let port = LocalPort::open(self.device.as_deref().or(device.as_deref()), self.port.or(port))?;
+        let port =
+            LocalPort::open(self.device.as_deref().or(device.as_deref()), self.port.or(port)).map_err(explain)?;
         Ok(Connection { session: Session::new(port), options })
     }
 
     fn read_config(&self) -> Result<DiagConfig> {
-        read_or_default(self.config.as_deref(), DiagConfig::DEFAULT_PATH, DiagConfig::read)
+        let named = self.config.as_deref();
+        read_settings(named, DiagConfig::DEFAULT_PATH, FileKind::Config, DiagConfig::read, |config| &config.skipped)
     }
 }
 
@@ -73,25 +92,40 @@ fn m_key(text: &str) -> Result<u64> {
 }
 
 /// Reads the text file at `path`, and names it in any error.
-pub fn read<T>(path: &Path, parse: impl FnOnce(BufReader<File>) -> Result<T, TextFault>) -> Result<T> {
-    let open_and_parse = || parse(BufReader::with_capacity(1 << 16, File::open(path)?));
-    match open_and_parse() {
-        Ok(parsed) => Ok(parsed),
-        Err(fault) => bail!("cannot read {path:?}: {fault}"),
-    }
+pub fn read<T>(path: &Path, parse: impl FnOnce(Reader) -> Result<T, TextFault>) -> Result<T> {
+    let expected = [FileKind::TableDump, FileKind::Roots, FileKind::CsvPlan, FileKind::TopoPlan, FileKind::Json];
+    read_as(path, &expected, parse)
 }
 
-/// Reads the file that was named, or else the usual one if that exists.
-fn read_or_default<T: Default>(
+/// Reads the file that was named, or else the usual one. Whatever is wrong with the usual one stops nothing.
+fn read_settings<T: Default>(
     named: Option<&Path>,
     usual: &str,
-    parse: fn(BufReader<File>) -> Result<T, TextFault>,
+    expected: FileKind,
+    parse: fn(Reader) -> Result<T, TextFault>,
+    skipped: fn(&T) -> &[SkippedLine],
 ) -> Result<T> {
-    let usual = Path::new(usual);
-    if named.is_none() && usual.metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
-        return Ok(T::default());
+    /// No line is an error, so it takes more odd ones than these to show that a file is of another kind.
+    const FEW_LINES: usize = 2;
+    let path = named.unwrap_or(Path::new(usual));
+    let read = || {
+        let input = open(path)?;
+        let kind = input.kind();
+        let settings = input.parse(&[expected], parse)?;
+        if let Some(kind) = kind.filter(|&kind| kind != expected && skipped(&settings).len() > FEW_LINES) {
+            return Err(input::mistaken(path, kind, &[expected]));
+        }
+        if let [SkippedLine { number, reason }, more @ ..] = skipped(&settings) {
+            let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+            warn(&format!("skipped line {number}{more} of {path:?}: {reason}"));
+        }
+        Ok(settings)
+    };
+    match named {
+        Some(_) => read(),
+        None if path.metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) => Ok(T::default()),
+        None => Ok(read().inspect_err(|error| warn(&format!("{error}; going on without it"))).unwrap_or_default()),
     }
-    read(named.unwrap_or(usual), parse)
 }
 
 /// A line on stderr that goes when it is dropped. It is hidden unless stderr is a terminal.
