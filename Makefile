@@ -56,10 +56,11 @@ $(BUILD)/ibnetdisc.o: $(SOURCES) $(CHOICES) $(VERSION_SCRIPT)
 		-o $@ $(BUILD)/exports.ld $(DIST_OUTPUT)/libibnetdisc.a
 	$(OBJCOPY) --wildcard --keep-global-symbol='ibnd_*' --remove-section='.llvm*' $@
 
-# rustc's own shared libraries cannot carry symbol versions.
+# rustc's own shared libraries cannot carry symbol versions. The library stays loaded (nodelete), since Rust's
+# standard library leaves a destructor with each thread that saved a fabric, and would leak on every dlclose.
 $(BUILD)/$(SONAME): $(BUILD)/ibnetdisc.o
 	$(CC) $(CFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=$(VERSION_SCRIPT) \
-		-Wl,--gc-sections,--as-needed,-z,defs,-z,relro,-z,now,-z,noexecstack $(LDFLAGS) \
+		-Wl,--gc-sections,--as-needed,-z,defs,-z,relro,-z,now,-z,noexecstack,-z,nodelete $(LDFLAGS) \
 		-o $@ $< -libumad -libmad $(SYSTEM_LIBS)
 
 $(BUILD)/libibnetdisc.so: | $(BUILD)/$(SONAME)

@@ -176,6 +176,16 @@ fn a_child_scans_though_forked_while_a_thread_was_in_libibumad() {
 }
 
 #[test]
+fn unloading_the_library_neither_leaks_nor_crashes() {
+    let folder = tempfile::tempdir().unwrap();
+    let unload = program(&["ffi-tests/unload.c"], Ours);
+    for shape in ["random:7:6", "fat-tree:120:40", "fat-tree:400:40"] {
+        let mut command = Bench::Simulator(shape).command(Ours, &unload);
+        said(command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0").current_dir(&folder));
+    }
+}
+
+#[test]
 fn the_harness_is_clean_under_valgrind_with_eight_readers() {
     let sim = Ibsim::start(&fabric("ordinary/voltaire-ok"));
     Bench::Ibsim(&sim).run(Ours, "scan save=director.cache");
