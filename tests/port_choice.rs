@@ -94,15 +94,16 @@ fn a_virtual_function_is_passed_over() {
 #[test]
 fn a_port_that_cannot_scan_says_why() {
     let cases = [
-        ("vf0 1 Disabled 4 5", None, "", EACCES, "virtual function"),
-        ("vf0 1 Disabled 4 5", Some("vf0 - 0"), "", ENODEV, "virtual function"),
-        ("vf0 1 Disabled 4 5  ib0 1 InfiniBand 4 5", Some("vf0 - 0"), "device=vf0", ENODEV, "virtual function"),
-        ("vf0 1 Ethernet 4 5", Some("vf0 vf0 1"), "", EACCES, "RoCE"),
+        ("ib3 1 Disabled 4 5", None, "", EACCES, "virtual function"),
+        ("ib3 1 Disabled 4 5", Some("ib3 - 0"), "", ENODEV, "virtual function"),
+        ("ib3 1 Disabled 4 5  ib0 1 InfiniBand 4 5", Some("ib3 - 0"), "device=ib3", ENODEV, "virtual function"),
+        ("ib3 1 Ethernet 4 5", Some("ib3 ib3 1"), "", EACCES, "RoCE"),
+        ("ib3 1 InfiniBand 1 2", Some(""), "", ENODEV, "link is down"),
     ];
     for (ports, smi, settings, errno, cause) in cases {
         let said = scan(ports, smi, settings);
         assert!(said.out.ends_with(&failure("scan", errno)), "{said:?}");
-        assert!(said.errors[0].contains("\"vf0\" port 1: ") && said.errors[0].contains(cause), "{said:?}");
+        assert!(said.errors[0].contains("\"ib3\" port 1: ") && said.errors[0].contains(cause), "{said:?}");
     }
 }
 

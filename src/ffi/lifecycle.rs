@@ -61,7 +61,8 @@ fn discover(
     })?;
     drop(port);
     // Monitors take an unknown line for a failed scrape, and stock says nothing of the other kinds.
-    for problem in fabric.problems().iter().filter(|problem| ProblemKind::is_gap(problem.kind)) {
+    let is_printed = |kind: ProblemKind| kind.is_gap() && kind != ProblemKind::LocalLinkDown;
+    for problem in fabric.problems().iter().filter(|problem| is_printed(problem.kind)) {
         edge::warn(&problem.log_line());
     }
     Ok(view::build(fabric, from)?)

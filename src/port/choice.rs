@@ -81,9 +81,12 @@ pub(super) fn choose(wanted: &Address, _: &Exclusive) -> Result<Choice, Error> {
     let first = match inspect_pair(wanted) {
         Ok(choice) if choice.obstacle.is_none() => return Ok(choice),
         Ok(choice) => Ok(choice),
-        // A virtual function is in no pair, so only the port itself shows what is wrong.
+        // No pair is named for a virtual function, nor by default when every link is down. The port shows which it is.
         Err(cause) => match inspect(wanted) {
             Ok(choice) if choice.obstacle.is_some() => Err(choice.cannot_open(cause)),
+            Ok(choice) if !choice.is_link_up => {
+                return Err(choice.cannot_open(call::explained(cause, "its link is down; check its cable".into())));
+            }
             _ => return Err(wanted.cannot_open(cause)),
         },
     };
