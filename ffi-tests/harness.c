@@ -36,7 +36,10 @@ static volatile sig_atomic_t ticks;
 
 static unsigned long long number(const char *text)
 {
-	return strtoull(text, NULL, 0);
+	char *end;
+	unsigned long long value = strtoull(text, &end, 0);
+	CHECK(end != text && !*end);
+	return value;
 }
 
 static void report(const char *call, bool has_succeeded)
@@ -98,8 +101,10 @@ static void print(char *part)
 	else if (!strcmp(part, "nodes")) {
 		ibnd_iter_nodes(fabric, print_node_name, stdout);
 		putchar('\n');
-	} else
+	} else {
+		CHECK(!*part);
 		print_fabric(stdout, fabric);
+	}
 }
 
 static void find_port(char *route)

@@ -9,14 +9,20 @@
 
 #define CHECK_REFUSED(condition) CHECK((errno = 0, (condition)) && errno == EINVAL)
 
+static int visits;
+
+#define CHECK_VISITS(call) CHECK((visits = 0, (call), visits > 0))
+
 static void any_node(ibnd_node_t *node, void *data)
 {
 	CHECK(node && !data);
+	visits++;
 }
 
 static void any_port(ibnd_port_t *port, void *data)
 {
 	CHECK(port && !data);
+	visits++;
 }
 
 static void no_node(ibnd_node_t *node, void *data)
@@ -63,13 +69,13 @@ static void with_a_fabric(ibnd_fabric_t *fabric)
 	CHECK_REFUSED(ibnd_cache_fabric(fabric, NULL, 0) == -1);
 	CHECK(!ibnd_find_node_dr(fabric, NULL) && !ibnd_find_port_dr(fabric, NULL));
 	ibnd_iter_nodes(fabric, NULL, NULL);
-	ibnd_iter_nodes(fabric, any_node, NULL);
+	CHECK_VISITS(ibnd_iter_nodes(fabric, any_node, NULL));
 	ibnd_iter_nodes_type(fabric, NULL, IB_NODE_CA, NULL);
-	ibnd_iter_nodes_type(fabric, any_node, IB_NODE_CA, NULL);
+	CHECK_VISITS(ibnd_iter_nodes_type(fabric, any_node, IB_NODE_CA, NULL));
 	ibnd_iter_nodes_type(fabric, no_node, -1, NULL);
 	ibnd_iter_nodes_type(fabric, no_node, 256 + IB_NODE_CA, NULL);
 	ibnd_iter_ports(fabric, NULL, NULL);
-	ibnd_iter_ports(fabric, any_port, NULL);
+	CHECK_VISITS(ibnd_iter_ports(fabric, any_port, NULL));
 	CHECK(ibnd_iter_problems(fabric, NULL, NULL) == 0);
 
 	ibnd_node_t *board = fabric->switches;

@@ -30,6 +30,12 @@ has() {
 	echo "ok: $1"
 }
 
+# lacks WHAT TEXT PATTERN. An empty text means that the command which gave it failed.
+lacks() {
+	[ -n "$2" ] || fail "$1: there is nothing to search"
+	same "$1" "$(printf '%s\n' "$2" | grep -E -- "$3")" ""
+}
+
 # check_size LIBRARY
 check_size() {
 	strip -o "$work/stripped.so" "$1"
