@@ -10,7 +10,6 @@
 #![allow(non_camel_case_types, reason = "the names are stock's")]
 #![allow(clippy::missing_safety_doc, reason = "the contract above holds for every export")]
 
-mod allocator;
 mod arena;
 mod chassis;
 mod edge;
