@@ -1,25 +1,31 @@
 //! Whether each switch spreads the hosts' LIDs evenly over its ports.
 
-mod classes;
 mod finding;
+mod uneven;
 
 use std::cmp::Reverse;
 
-pub use finding::{PortSet, RouteFault, RouteFinding, SomeLids, SwitchLoad};
+pub use finding::{PortSet, RouteFault, RouteFinding, SwitchLoad};
 
-use super::graph::{self, Graph};
+pub use super::routes::SomeLids;
+use super::routes::choices::Choices;
+use super::routes::intake::{Entry, Intake};
+use super::routes::mask::Mask;
+use super::routes::shortest::ShortestPaths;
+use super::routes::wiring::{self, Link};
 use crate::Error;
-use crate::fabric::table::{Table, UNICAST_LIDS, Unread};
-use crate::fabric::{Fabric, Node};
-use crate::grow::{self, OutOfMemory, TryPush};
+use crate::fabric::Fabric;
+use crate::fabric::table::{PartialTable, Table, Unread};
+use crate::grow::Map;
 
-/// Which of a switch's ports are compared. Those that are down or lead to a host never are.
+/// When a switch is unbalanced. Ports that are down or lead to a host are never compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BalanceRule {
-    /// Ports that lie on shortest paths to the same hosts.
+    /// When moving LIDs to other ports that lie on their shortest paths would lower the count of its busiest port by
+    /// more than 1, and by more than a tenth. Room that is left for absent hosts, as by OpenSM's `ftree`, is no fault.
     #[default]
     Interchangeable,
-    /// All of them, as `check_lft_balance` does. It calls a healthy middle switch unbalanced.
+    /// When any two ports differ by more than 1, as in `check_lft_balance`. It names a healthy middle switch.
     AllPorts,
 }
 
@@ -37,6 +43,8 @@ pub struct Balance<'a> {
 
 /// Takes a fabric's tables one at a time, and keeps only their counts.
 ///
+/// It does not follow paths. [`RouteCheck`](super::routes::RouteCheck) does.
+///
 /// ```
 /// use ibnetdisc::{BalanceCheck, BalanceRule};
 ///
@@ -50,111 +58,126 @@ pub struct Balance<'a> {
 /// # Ok::<(), ibnetdisc::Error>(())
 /// ```
 pub struct BalanceCheck<'a> {
-    graph: Graph<'a>,
-    /// By group of the graph.
-    classes: Vec<u8>,
-    host_lids: Vec<u16>,
+    intake: Intake<'a>,
+    rule: BalanceRule,
+    /// Made at the first table, which settles the destinations.
+    paths: Option<ShortestPaths>,
     /// By switch.
     loads: Vec<Option<SwitchLoad<'a>>>,
-    /// A failure waits here for `finish`, so that `add` can be a plain callback.
-    findings: Result<Vec<RouteFinding<'a>>, OutOfMemory>,
+    broken_routes: Vec<RouteFinding<'a>>,
 }
 
 impl<'a> BalanceCheck<'a> {
     /// Starts a check of `fabric`.
     pub fn new(fabric: &'a Fabric, rule: BalanceRule) -> Result<Self, Error> {
-        let graph = Graph::new(fabric)?;
-        let classes = match rule {
-            BalanceRule::Interchangeable => classes::interchangeable(&graph)?,
-            BalanceRule::AllPorts => grow::filled(graph.groups.len(), 0)?,
-        };
-        let is_host_lid = |&lid: &u16| fabric.port_by_lid(lid).is_some_and(|port| !port.node().is_switch());
-        let host_lids = grow::collect((1..UNICAST_LIDS as u16).filter(is_host_lid))?;
-        let loads = grow::filled(graph.switches.len(), None)?;
-        Ok(Self { graph, classes, host_lids, loads, findings: Ok(Vec::new()) })
+        let intake = Intake::new(fabric);
+        let loads = vec![None; intake.wiring.graph.switches.len()];
+        Ok(Self { intake, rule, paths: None, loads, broken_routes: Vec::new() })
     }
 
     /// Counts one switch's table.
-    pub fn add(&mut self, table: Table<'_>) {
-        let Some(position) = self.graph.find(table.guid) else {
-            return self.report(RouteFinding { guid: table.guid, switch: None, fault: RouteFault::UnknownSwitch });
-        };
-        let switch = self.graph.switches[position];
+    pub fn add<'t>(&mut self, table: impl Into<PartialTable<'t>>) {
+        let table = table.into();
+        let Some(position) = self.intake.admit(&table) else { return };
+        let entries = self.intake.entries(position, &table);
         let mut counts = [0; 256];
-        for &lid in &self.host_lids {
-            counts[usize::from(table.exit(lid))] += 1;
-        }
-        for fault in self.broken_routes(switch, table, &counts) {
-            self.report(RouteFinding::at(switch, fault));
-        }
-        self.loads[position] = Some(SwitchLoad { switch, sets: self.port_sets(position, &counts) });
+        entries.iter().flatten().for_each(|&port| counts[usize::from(port)] += 1);
+        self.note_broken_routes(position, &entries, &counts);
+
+        let wiring = &self.intake.wiring;
+        let set = |ports: Vec<u8>| PortSet { loads: ports.iter().map(|&it| (it, counts[usize::from(it)])).collect() };
+        let (sets, attainable, is_balanced) = match self.rule {
+            BalanceRule::AllPorts => {
+                let all = set(wiring.trunks(position).map(|(port, _)| port).collect());
+                let is_balanced = all.is_balanced() || table.damage.is_some();
+                (Vec::from_iter((!all.loads.is_empty()).then_some(all)), None, is_balanced)
+            }
+            BalanceRule::Interchangeable => {
+                let paths = self.paths.get_or_insert_with(|| ShortestPaths::new(wiring));
+                let choices = Choices::new(wiring, paths, position, &entries);
+                let attainable = uneven::attainable(&choices, &entries, &paths.target_of);
+                let attainable = attainable.filter(|_| table.damage.is_none());
+                (sharing_ports(&choices).into_iter().map(set).collect(), attainable, attainable.is_none())
+            }
+        };
+        self.loads[position] = Some(SwitchLoad { switch: wiring.switch(position), sets, attainable, is_balanced });
     }
 
     /// Ends the check. `unread` is what [`Fabric::read_tables`] returned, or nothing for a dump.
     pub fn finish(self, unread: &[Unread<'a>]) -> Result<Balance<'a>, Error> {
-        let mut reasons = grow::map_with_capacity(unread.len())?;
-        reasons.extend(unread.iter().map(|unread| (unread.switch.id(), *unread)));
-        let mut findings = self.findings?;
-        for (&switch, load) in self.graph.switches.iter().zip(&self.loads) {
-            let of_table = match load {
-                None => Some(RouteFault::NoTable(reasons.remove(&switch.id()).map(Box::new))),
-                Some(load) => (!load.is_balanced()).then(|| RouteFault::Unbalanced(load.clone())),
-            };
-            for fault in of_table.into_iter().chain(RouteFault::of_lidless_hosts(switch)) {
-                findings.try_push(RouteFinding::at(switch, fault))?;
-            }
+        let Self { intake, loads, broken_routes: mut findings, .. } = self;
+        let mut switches: Vec<_> = loads.into_iter().flatten().collect();
+        if let Some(evidence) = intake.reassignment() {
+            findings = vec![RouteFinding { guid: evidence.guid, switch: None, fault: RouteFault::StaleDump(evidence) }];
+            switches.iter_mut().for_each(|load| (load.attainable, load.is_balanced) = (None, true));
         }
+        let stranger = |&guid: &u64| RouteFinding { guid, switch: None, fault: RouteFault::UnknownSwitch };
+        findings.extend(intake.strangers.iter().map(stranger));
+
+        let reasons: Map<_, _> = unread.iter().map(|&unread| (unread.switch, Box::new(unread))).collect();
+        let tableless = intake.tableless().map(|switch| (switch, RouteFault::NoTable(reasons.get(&switch).cloned())));
+        let damaged = intake.damaged.iter().map(|&(switch, damage)| (switch, RouteFault::DamagedDump(damage)));
+        let lidless = intake.wiring.graph.switches.iter().filter_map(|&switch| {
+            let ports: Vec<_> = wiring::lidless(switch).collect();
+            (!ports.is_empty()).then_some((switch, RouteFault::NoLid(ports)))
+        });
+        let unbalanced = switches.iter().filter(|load| !load.is_balanced);
+        let unbalanced = unbalanced.map(|load| (load.switch, RouteFault::Unbalanced(load.clone())));
+        let faults = tableless.chain(damaged).chain(lidless).chain(unbalanced);
+        findings.extend(faults.map(|(switch, fault)| RouteFinding::at(switch, fault)));
+
         findings.sort_by_cached_key(|finding| {
             let (urgency, size) = match &finding.fault {
-                RouteFault::UnknownSwitch => (0, 0),
-                RouteFault::NoTable(_) => (1, 0),
-                RouteFault::NoLid(ports) => (2, ports.len() as u32),
-                RouteFault::NoRoute(lids) => (3, lids.count),
-                RouteFault::DownPort { lids, .. } => (4, lids.count),
-                RouteFault::Unbalanced(load) => (5, load.spread()),
+                RouteFault::StaleDump(_) => (0, 0),
+                RouteFault::DamagedDump(_) => (1, 0),
+                RouteFault::UnknownSwitch => (2, 0),
+                RouteFault::NoTable(_) => (3, 0),
+                RouteFault::NoLid(ports) => (4, ports.len() as u32),
+                RouteFault::NoRoute(lids) => (5, lids.count),
+                RouteFault::DownPort { lids, .. } => (6, lids.count),
+                RouteFault::Unbalanced(load) => (7, load.spread()),
             };
             (urgency, Reverse(size), finding.guid)
         });
-        let mut switches = grow::collect(self.loads.into_iter().flatten())?;
-        switches.sort_by_cached_key(|load| Reverse(load.spread()));
-        Ok(Balance { findings, switches, host_lids: self.host_lids.len() })
+        switches.sort_by_cached_key(|load| (load.is_balanced, Reverse(load.spread())));
+        Ok(Balance { findings, switches, host_lids: intake.wiring.destinations.len() })
     }
 
-    fn report(&mut self, finding: RouteFinding<'a>) {
-        if let Ok(Err(failure)) = self.findings.as_mut().map(|findings| findings.try_push(finding)) {
-            self.findings = Err(failure);
+    fn note_broken_routes(&mut self, position: usize, entries: &[Entry], counts: &[u32; 256]) {
+        let wiring = &self.intake.wiring;
+        let is_broken = |port: u8| counts[usize::from(port)] > 0 && wiring.link(position, port) == Link::Dead;
+        if !(0..=u8::MAX).any(is_broken) {
+            return;
         }
-    }
-
-    fn broken_routes(&self, switch: Node<'_>, table: Table<'_>, counts: &[u32; 256]) -> Vec<RouteFault<'a>> {
-        let sent_to = |exits: &[u8]| {
-            let count = exits.iter().map(|&exit| counts[usize::from(exit)]).sum();
-            let lids = self.host_lids.iter().copied().filter(|&lid| exits.contains(&table.exit(lid)));
-            (count > 0).then(|| SomeLids { count, lowest: lids.take(SomeLids::KEPT.min(count as usize)).collect() })
-        };
-        let down = (1..Table::NO_ROUTE).filter(|&port| is_down(switch, port));
-        let down = down.filter_map(|port| Some(RouteFault::DownPort { port, lids: sent_to(&[port])? }));
-        sent_to(&[0, Table::NO_ROUTE]).map(RouteFault::NoRoute).into_iter().chain(down).collect()
-    }
-
-    fn port_sets(&self, position: usize, counts: &[u32; 256]) -> Vec<PortSet> {
-        let classes = &self.classes[self.graph.group_range(position)];
-        let class_count = classes.iter().max().map_or(0, |&last| usize::from(last) + 1);
-        let mut sets = vec![PortSet { loads: Vec::new() }; class_count];
-        for (near, far) in graph::cables(self.graph.switches[position]) {
-            let group = self.graph.position(far.node()).and_then(|far| self.graph.group_to(position, far));
-            if let Some(group) = group.filter(|_| near.number() != Table::NO_ROUTE) {
-                sets[usize::from(classes[group])].loads.push((near.number(), counts[usize::from(near.number())]));
+        // By port. The LIDs that have no route join those that go to port 0.
+        let mut lost = vec![SomeLids::default(); Table::NO_ROUTE.into()];
+        for (entry, destination) in entries.iter().zip(&wiring.destinations) {
+            if let Some(port) = entry.filter(|&port| is_broken(port)) {
+                lost[usize::from(port % Table::NO_ROUTE)].push(destination.lid);
             }
         }
-        sets.retain(|set| !set.loads.is_empty());
-        sets.sort_by_key(|set| set.loads[0]);
-        sets
+        for (port, lids) in (0..=u8::MAX).zip(lost).filter(|(_, lids)| lids.count > 0) {
+            let fault = if port == 0 { RouteFault::NoRoute(lids) } else { RouteFault::DownPort { port, lids } };
+            self.broken_routes.push(RouteFinding::at(wiring.switch(position), fault));
+        }
     }
 }
 
-/// A port whose state the scan missed is not known to be down.
-fn is_down(switch: Node<'_>, number: u8) -> bool {
-    const DOWN: u8 = 1;
-    number > switch.port_count() || switch.port(number).is_some_and(|port| port.info().state() == DOWN)
+/// The ports in sets between which LIDs could be moved, directly or by way of another port.
+fn sharing_ports(choices: &Choices) -> Vec<Vec<u8>> {
+    let mut sets: Vec<Mask> = (0..choices.ports.len()).map(|trunk| Mask::default().with(trunk)).collect();
+    for bundle in &choices.bundles {
+        let mut joined = bundle.shortest.with(bundle.trunk);
+        if !sets.iter().any(|&set| set.union(joined) == set) {
+            sets.retain(|&set| {
+                let meets = set.meets(joined);
+                joined = if meets { joined.union(set) } else { joined };
+                !meets
+            });
+            sets.push(joined);
+        }
+    }
+    let mut sets: Vec<Vec<_>> = sets.iter().map(|set| set.iter().map(|trunk| choices.ports[trunk]).collect()).collect();
+    sets.sort_unstable();
+    sets
 }

@@ -1,14 +1,45 @@
-//! The text that `dump_fts`, `dump_lfts`, `ibroute` and OpenSM write.
+//! Dumps of forwarding tables: the text of `dump_fts`, `dump_lfts` and `ibroute`, `opensm-lfts.dump` and `.fdbs` files.
 
+mod line;
+mod listing;
+
+use std::collections::HashSet;
 use std::io::BufRead;
 
-use crate::fabric::table::{Table, UNICAST_LIDS};
-use crate::format::lines::{Refusal, TextFault, for_each_line, parse_digits, parse_number, split_word};
-use crate::grow::{self, Map};
+use self::line::Line;
+use self::listing::Listing;
+use crate::fabric::table::{PartialTable, Table};
+use crate::format::lines::{Refusal, TextFault, for_each_line};
 
-/// Gives `each` the tables in the output of `dump_fts`, `dump_lfts` or `ibroute`, or in `opensm-lfts.dump`.
+/// Put after the text, so that a last line that has no line end, and so may be cut, can be told from the others.
+const END_MARK: &[u8] = b"\x04";
+
+/// Gives `each` the tables in a dump, with what the dump leaves unknown and what is wrong with it.
 ///
-/// The text is streamed. Multicast tables and the tools' own warnings are passed over.
+/// It reads the output of `dump_fts`, `dump_lfts` and `ibroute`, `opensm-lfts.dump`, and the `.fdbs` files of OpenSM
+/// and ibdiagnet. The text is streamed. Multicast tables, and lines that are no part of a table, are passed over.
+///
+/// ```
+/// use ibnetdisc::fabric::table::Damage;
+///
+/// let dump = "Unicast lids [0x0-0x9] of switch Lid 1 guid 0x0002c90200000110 (leaf0):\n0x0002 007\n0x00";
+/// let mut damage = Vec::new();
+/// ibnetdisc::format::tables::read_partial_tables(dump.as_bytes(), |table| damage.extend(table.damage()))?;
+/// assert_eq!(damage, [Damage::CutShort { lid: 3 }]);
+/// # Ok::<(), ibnetdisc::TextFault>(())
+/// ```
+pub fn read_partial_tables(reader: impl BufRead, mut each: impl FnMut(PartialTable<'_>)) -> Result<(), TextFault> {
+    let mut dump = Dump::new(&mut each);
+    for_each_line(reader.chain(END_MARK), |text| match text.strip_suffix(END_MARK) {
+        None => dump.take(line::parse(text)?),
+        Some(last) => line::parse_if_whole(last.trim_ascii()).map_or(Ok(()), |line| dump.take(line)),
+    })?;
+    dump.finish()
+}
+
+/// Gives `each` the tables in a dump, as [`read_partial_tables`] does, but as plain tables.
+///
+/// A LID that the dump leaves out, or for which it gives two routes, has no route here.
 ///
 /// ```
 /// let dump = "Unicast lids [0x0-0x2] of switch Lid 1 guid 0x0002c90200000110 (leaf0):\n0x0002 007\n";
@@ -18,77 +49,70 @@ use crate::grow::{self, Map};
 /// # Ok::<(), ibnetdisc::TextFault>(())
 /// ```
 pub fn read_table_dump(reader: impl BufRead, mut each: impl FnMut(Table<'_>)) -> Result<(), TextFault> {
-    let mut dump = Dump { section: Section::Between, ports: Vec::new(), seen: Map::default(), each: &mut each };
-    for_each_line(reader, |line| dump.take(line))?;
-    dump.enter(Section::Between);
-    if dump.seen.is_empty() { Err(TextFault::Lacks("unicast forwarding table")) } else { Ok(()) }
+    let mut each = |partial: PartialTable<'_>| each(partial.table);
+    let mut dump = Dump::new(&mut each);
+    for_each_line(reader, |text| dump.take(line::parse(text)?))?;
+    dump.finish()
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
     Between,
-    Unicast { guid: u64 },
-    Multicast,
+    Unicast,
+    /// A multicast table, or one that only adaptive routing uses.
+    Other,
 }
 
 struct Dump<'a> {
     section: Section,
-    ports: Vec<u8>,
-    seen: Map<u64, ()>,
-    each: &'a mut dyn FnMut(Table<'_>),
+    listing: Listing,
+    switches: HashSet<u64>,
+    each: &'a mut dyn FnMut(PartialTable<'_>),
 }
 
-impl Dump<'_> {
-    fn take(&mut self, line: &[u8]) -> Result<(), Refusal> {
-        if let [b'0', b'x' | b'X', entry @ ..] = line {
-            return match self.section {
-                Section::Unicast { .. } => self.take_entry(entry),
-                Section::Multicast => Ok(()),
-                Section::Between => Err(Refusal::Bad("a route with no \"Unicast lids\" heading above it")),
-            };
-        }
-        let line = String::from_utf8_lossy(line).to_ascii_lowercase();
-        match line.split_ascii_whitespace().collect::<Vec<_>>().as_slice() {
-            ["unicast", "lids", heading @ ..] => {
-                let guid = heading.iter().skip_while(|&&word| word != "guid").nth(1);
-                let guid = guid.and_then(|word| parse_number(word.trim_end_matches(':')));
-                let guid = guid.ok_or(Refusal::Bad("expected the switch's GUID in this heading"))?;
-                if grow::insert(&mut self.seen, guid, ())?.is_some() {
+impl<'a> Dump<'a> {
+    fn new(each: &'a mut dyn FnMut(PartialTable<'_>)) -> Self {
+        Self { section: Section::Between, listing: Listing::default(), switches: HashSet::new(), each }
+    }
+
+    #[inline]
+    fn take(&mut self, line: Line<'_>) -> Result<(), Refusal> {
+        match (line, self.section) {
+            (Line::Route(text), Section::Unicast) => self.listing.add(line::parse_route(text)?),
+            (Line::Route(_), Section::Between) => return Err(Refusal::Bad("a route with no table's heading above it")),
+            (Line::Route(_), Section::Other) | (Line::Remark, _) => {}
+            (Line::Heading(heading), _) => {
+                if !self.switches.insert(heading.guid) {
                     return Err(Refusal::Bad("a second table for the same switch"));
                 }
-                self.enter(Section::Unicast { guid });
+                self.enter(Section::Unicast, Ending::NextTable);
+                self.listing.start(heading);
             }
-            ["multicast", "mlids", ..] => self.enter(Section::Multicast),
-            [_, .., "lids" | "mlids", "dumped"] => self.enter(Section::Between),
-            ["lid", "out", "destination"] | ["port", "info"] => {}
-            ["ibwarn:", ..] | [_, "iberror:", ..] | ["***", "warning", ..] => {}
-            _ if self.section == Section::Multicast => {}
-            _ => return Err(Refusal::Prose("not part of a forwarding table, as dump_fts or ibroute prints it")),
+            (Line::OtherHeading, _) => self.enter(Section::Other, Ending::NextTable),
+            (Line::Count { routes }, _) => self.enter(Section::Between, Ending::Count { routes }),
         }
         Ok(())
     }
 
-    /// Takes what follows the `0x` of a line such as `0x0003 013 : (Switch ...)`.
-    fn take_entry(&mut self, entry: &[u8]) -> Result<(), Refusal> {
-        let (lid, rest) = split_word(entry);
-        let (port, destination) = split_word(rest);
-        let lid = parse_digits(lid, 16).filter(|&lid| lid < UNICAST_LIDS as u64);
-        let lid = lid.ok_or(Refusal::Bad("expected a unicast LID, up to 0xbfff"))? as usize;
-        let port = parse_digits(port, 10).and_then(|port| u8::try_from(port).ok());
-        let port = port.filter(|_| matches!(destination, [] | [b':' | b'#', ..]));
-        let port = port.ok_or(Refusal::Bad("expected a port from 0 to 255 after the LID"))?;
-        grow::extend_to(&mut self.ports, lid + 1, Table::NO_ROUTE)?;
-        // Real dumps have garbled stretches that repeat one LID. The LIDs that they lose show as having no route.
-        if self.ports[lid] == Table::NO_ROUTE {
-            self.ports[lid] = port;
+    fn enter(&mut self, next: Section, ending: Ending) {
+        if std::mem::replace(&mut self.section, next) == Section::Unicast {
+            (self.each)(self.listing.finish(ending));
         }
-        Ok(())
     }
 
-    fn enter(&mut self, next: Section) {
-        if let Section::Unicast { guid } = std::mem::replace(&mut self.section, next) {
-            (self.each)(Table { guid, ports: &self.ports });
-            self.ports.clear();
-        }
+    fn finish(mut self) -> Result<(), TextFault> {
+        self.enter(Section::Between, Ending::EndOfFile);
+        if self.switches.is_empty() { Err(TextFault::Lacks("unicast forwarding table")) } else { Ok(()) }
     }
+}
+
+/// What comes after the routes of a table.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    /// Its last line, which may say how many `routes` there were.
+    Count {
+        routes: Option<u32>,
+    },
+    NextTable,
+    EndOfFile,
 }

@@ -1,18 +1,15 @@
 //! `ibnd lft-balance`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use anyhow::Result;
-use ibnetdisc::{
-    Balance, BalanceCheck, BalanceRule, PortSet, RouteFault, RouteFinding, SwitchLoad, Table, read_table_dump,
-};
+use ibnetdisc::{Balance, BalanceCheck, BalanceRule, PortSet, RouteFault, RouteFinding, SwitchLoad};
 use serde::Serialize;
 
+use super::routes::TablesArg;
 use crate::args::{FabricArg, SourceArgs};
 use crate::report::json::{Guid, Named};
 use crate::report::{Out, Report, counted};
-use crate::source;
 
 const PORTS_PER_ROW: usize = 16;
 
@@ -20,10 +17,9 @@ const PORTS_PER_ROW: usize = 16;
 pub struct Args {
     #[command(flatten)]
     fabric: FabricArg,
-    /// Read the tables from the output of dump_fts or ibroute, or from opensm-lfts.dump
-    #[arg(long, value_name = "FILE")]
-    pub lfts: Option<PathBuf>,
-    /// Compare all of a switch's ports, as check_lft_balance does, and not only interchangeable ones
+    #[command(flatten)]
+    tables: TablesArg,
+    /// Name each switch whose ports differ by more than 1, as check_lft_balance does
     #[arg(long)]
     pub all_ports: bool,
     /// Print the result as JSON
@@ -36,20 +32,7 @@ pub fn run(args: &Args, source: &SourceArgs) -> Result<bool> {
     let (fabric, connection) = source.fabric(args.fabric.path())?;
     let rule = if args.all_ports { BalanceRule::AllPorts } else { BalanceRule::Interchangeable };
     let mut check = BalanceCheck::new(&fabric, rule)?;
-    let progress = source::progress("Reading tables: {wide_bar} {pos}/{len}", Some(fabric.switches().count()));
-    let add = |table: Table<'_>| {
-        check.add(table);
-        progress.inc(1);
-    };
-    let unread = match &args.lfts {
-        Some(path) => source::read(path, |file| read_table_dump(file, add)).map(|()| Vec::new())?,
-        None => {
-            let mut live = connection.map_or_else(|| source.connect(), Ok)?;
-            progress.tick();
-            live.session.read_tables(&fabric, &live.options.requests, add)?
-        }
-    };
-    progress.finish_and_clear();
+    let unread = args.tables.read(&fabric, source, connection, |table| check.add(table))?;
     let balance = check.finish(&unread)?;
     let report = Report { fabric: &fabric, names: &names, verbose: source.verbose };
     if args.json {
@@ -97,7 +80,7 @@ fn write_text(out: &mut Out, report: &Report<'_>, balance: &Balance<'_>) -> io::
         writeln!(out, "\n{} is balanced", report.names.label(load.switch))?;
         load.sets.iter().try_for_each(|set| write_set(out, set))?;
     }
-    Ok(())
+    writeln!(out, "\nThis counts each switch's own entries, and does not follow paths. `ibnd routes` does.")
 }
 
 /// Writes a set as rows of ports, each above its count. Its further rows are indented.
@@ -153,6 +136,7 @@ struct SwitchEntry<'a> {
 #[derive(Serialize)]
 struct Counts {
     spread: u32,
+    attainable: Option<u32>,
     sets: Vec<Vec<PortCount>>,
 }
 
@@ -164,7 +148,7 @@ struct PortCount {
 
 fn counts(load: &SwitchLoad<'_>) -> Counts {
     let sets = load.sets.iter().map(|set| set.loads.iter().map(|&(port, lids)| PortCount { port, lids }).collect());
-    Counts { spread: load.spread(), sets: sets.collect() }
+    Counts { spread: load.spread(), attainable: load.attainable, sets: sets.collect() }
 }
 
 fn finding_entry<'a>(report: &Report<'a>, finding: &'a RouteFinding<'a>) -> FindingEntry<'a> {
