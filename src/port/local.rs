@@ -67,9 +67,7 @@ impl LocalPort {
         match directed_route(packet).filter(is_wrong) {
             Some(route) if error.raw_os_error() == Some(libc::EINVAL) => call::explained(
                 error,
-                format!(
-                    "the route ({route}) does not leave by {local}; start it with 0,{port} or use the port it names"
-                ),
+                format!("the route ({route}) does not leave by {local}; start it with 0,{port} or choose another port"),
             ),
             _ => error,
         }

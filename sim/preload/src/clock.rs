@@ -55,8 +55,20 @@ pub unsafe extern "C" fn clock_gettime(clock: libc::clockid_t, time: *mut libc::
     0
 }
 
+static FIRST_CALL: LazyLock<Duration> = LazyLock::new(|| {
+    extern "C" fn report() {
+        eprintln!("sim: elapsed={:.6}", (now() - *FIRST_CALL).as_secs_f64());
+    }
+    if std::env::var_os("SIM_STATS").is_some() {
+        // SAFETY: a preloaded library stays until the process ends.
+        unsafe { libc::atexit(report) };
+    }
+    now()
+});
+
 /// The time at which a call takes effect.
 pub fn enter() -> Duration {
+    LazyLock::force(&FIRST_CALL);
     if *IS_VIRTUAL { now() + CALL_TIME } else { now() }
 }
 

@@ -10,17 +10,18 @@
 //! | `SIM_MUTE_HOSTS` | how many hosts never answer |
 //! | `SIM_MKEY` | the M_Key that agents demand, in decimal |
 //! | `SIM_SEED` | the seed of every chance |
+//! | `SIM_COUNTERS` | what the performance agents do: see `ibnetdisc_sim::performance::configure` |
 //! | `SIM_OPEN_ERRNO` | opening a port fails with this `errno` |
 //! | `SIM_REMOVED_AFTER` | the adapter is removed after this many calls to send, poll or receive |
 //! | `SIM_GONE` | the adapter is gone for as long as this file exists |
-//! | `SIM_STATS` | if set, closing a port prints what its wire saw on stderr |
+//! | `SIM_STATS` | if set, closing a port prints what its wire saw on stderr, and exiting the time since the first call |
 
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use ibnetdisc_sim::{Stats, Topology, Wire, shapes};
+use ibnetdisc_sim::{Stats, Topology, Wire, performance, shapes};
 
 pub fn number<T: FromStr>(name: &str) -> Option<T> {
     let value = std::env::var(name).ok()?;
@@ -51,6 +52,7 @@ pub fn wire() -> Wire {
     for host in wire.random.choose_multiple(far_hosts, number("SIM_MUTE_HOSTS").unwrap_or(0)) {
         wire.faults.mute(host);
     }
+    performance::configure(&mut wire, &std::env::var("SIM_COUNTERS").unwrap_or_default()).expect("SIM_COUNTERS");
     wire
 }
 
