@@ -105,14 +105,3 @@ impl<'a, F> Finding<'a, F> {
         Self { severity, fault, ports: ports.into_iter().map(Into::into).collect() }
     }
 }
-
-/// Cables that a finding says are missing, for a picture.
-#[derive(Clone, Copy, Debug)]
-pub struct Gap<'a> {
-    /// A node that they should start at.
-    pub near: Node<'a>,
-    /// Where they should lead, if that is known.
-    pub far: Option<Device<'a>>,
-    /// How many are missing.
-    pub cables: u32,
-}

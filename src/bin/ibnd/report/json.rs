@@ -86,15 +86,9 @@ impl<'a> Report<'a> {
             port: problem.place.and_then(|place| place.port),
             message: self.describe_problem(problem),
         });
-        let loose_ends = self.loose_ends().map(|port| ScanProblem {
-            kind: "loose_end",
-            guid: Some(Guid(port.node().guid())),
-            port: Some(port.number()),
-            message: self.describe_loose_end(port),
-        });
-        let is_known = self.is_incomplete() || self.fabric.completeness() != Completeness::Unknown;
+        let is_known = self.fabric.completeness() != Completeness::Unknown;
         let complete = is_known.then(|| !self.is_incomplete());
-        let document = Document { complete, problems: problems.chain(loose_ends).collect(), body };
+        let document = Document { complete, problems: problems.collect(), body };
         self.print_data(|out| {
             document.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
             writeln!(out)
@@ -113,6 +107,10 @@ pub fn problem_kind(kind: ProblemKind) -> &'static str {
         ProblemKind::DuplicateLid => "duplicate_lid",
         ProblemKind::IncompleteCacheRecord => "incomplete_cache_record",
         ProblemKind::FabricChanged => "fabric_changed",
+        ProblemKind::LocalLinkDown => "local_link_down",
+        ProblemKind::LooseEnd => "loose_end",
+        ProblemKind::MissingRecord => "missing_record",
+        ProblemKind::OneSidedCable => "one_sided_cable",
         _ => "other",
     }
 }

@@ -87,7 +87,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn is_incomplete(&self) -> bool {
-        self.fabric.completeness() == Completeness::Partial || self.loose_ends().next().is_some()
+        self.fabric.completeness() == Completeness::Partial
     }
 
     pub fn describe_problem(&self, problem: &Problem) -> String {
@@ -97,18 +97,9 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn describe_loose_end(&self, port: Port<'_>) -> String {
-        format!("{} port {} is up, but what it leads to is missing", self.names.label(port.node()), port.number())
-    }
-
     pub fn write_problems(&self, out: &mut impl Write) -> io::Result<()> {
         let problems = self.fabric.problems().iter().map(|problem| self.describe_problem(problem));
-        self.list_at_most(
-            PROBLEMS_SHOWN,
-            out,
-            problems.chain(self.loose_ends().map(|port| self.describe_loose_end(port))),
-            |out, line| writeln!(out, "  - {line}"),
-        )
+        self.list_at_most(PROBLEMS_SHOWN, out, problems, |out, line| writeln!(out, "  - {line}"))
     }
 
     /// Warns, in a few lines, if the scan is incomplete.

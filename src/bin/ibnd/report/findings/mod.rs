@@ -4,14 +4,16 @@ mod accept;
 mod json;
 mod text;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use ibnetdisc::Problem;
 use ibnetdisc::check::{Finding, Location, Severity};
 use ibnetdisc::wording::Describe;
 use serde::Serialize;
 
-use self::accept::Accepted;
+pub use self::accept::Accepted;
 use super::{Report, print};
 
 #[derive(clap::Args)]
@@ -37,6 +39,14 @@ pub struct Entry<'a> {
     pub severity: Severity,
     pub fault: Box<dyn Describe + 'a>,
     pub ports: Vec<Location<'a>>,
+    /// The cables that should be there, for a picture.
+    pub absent: Vec<[Location<'a>; 2]>,
+}
+
+impl<'a, F: Describe + 'a> From<Finding<'a, F>> for Entry<'a> {
+    fn from(Finding { severity, fault, ports }: Finding<'a, F>) -> Self {
+        Self { severity, fault: Box::new(fault), ports, absent: Vec::new() }
+    }
 }
 
 /// What a command found, and how far it looked.
@@ -52,8 +62,23 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn extend<F: Describe + 'a>(&mut self, findings: impl IntoIterator<Item = Finding<'a, F>>) {
-        let entry = |Finding { severity, fault, ports }| Entry { severity, fault: Box::new(fault), ports };
+        self.extend_with_absent(findings, |_| Vec::new());
+    }
+
+    /// `absent` gives the cables that a fault says should be there.
+    pub fn extend_with_absent<F: Describe + 'a>(
+        &mut self,
+        findings: impl IntoIterator<Item = Finding<'a, F>>,
+        absent: impl Fn(&F) -> Vec<[Location<'a>; 2]>,
+    ) {
+        let entry = |finding: Finding<'a, F>| Entry { absent: absent(&finding.fault), ..finding.into() };
         self.entries.extend(findings.into_iter().map(entry));
+    }
+
+    /// The ports that the errors and warnings name.
+    pub fn faulty_ports(&self) -> PortSet {
+        let faults = self.entries.iter().filter(|entry| entry.severity.is_fault());
+        PortSet(faults.flat_map(|entry| &entry.ports).filter_map(|at| at.device.guid().zip(at.port)).collect())
     }
 
     pub fn checked(&mut self, what: impl Into<String>) {
@@ -85,6 +110,15 @@ impl<'a> Findings<'a> {
             });
             (entry.severity, position)
         });
+    }
+}
+
+/// Ports, by node GUID and number.
+pub struct PortSet(HashSet<(u64, u8)>);
+
+impl PortSet {
+    pub fn has_all(&self, ports: &[Location<'_>]) -> bool {
+        ports.iter().all(|at| at.device.guid().zip(at.port).is_some_and(|port| self.0.contains(&port)))
     }
 }
 
@@ -122,8 +156,8 @@ impl Output {
         findings.sort();
         (findings.accepted, findings.entries) =
             findings.entries.drain(..).partition(|entry| self.accepted.has_finding(entry));
-        let has_news = |report: &Report<'_>| report.fabric.problems().iter().any(|it| !self.accepted.has_problem(it));
-        let lacks_something = !findings.covers_problems && report.is_incomplete() && has_news(report);
+        let is_news = |problem: &Problem| problem.kind.is_gap() && !self.accepted.has_problem(problem);
+        let lacks_something = !findings.covers_problems && report.fabric.problems().iter().any(is_news);
         !lacks_something && !findings.entries.iter().any(|entry| entry.severity.is_fault())
     }
 }

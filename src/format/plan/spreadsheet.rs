@@ -1,0 +1,105 @@
+//! A plan as CSV: device, port, device, port, and then any other columns.
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::port::{PortName, after_word};
+use super::{Plan, PlanFault};
+
+const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
+
+/// How many rows are tried with each delimiter, and may stand above the first cable.
+const ROWS_SAMPLED: usize = 100;
+
+pub fn read(text: &str, plan: &mut Plan) -> Result<(), PlanFault> {
+    let sampled =
+        |&delimiter: &u8| rows(text, delimiter).take(ROWS_SAMPLED).filter(|row| cable(&cells(row)).is_ok()).count();
+    let delimiter = DELIMITERS.into_iter().rev().max_by_key(sampled).unwrap_or(b',');
+    if sampled(&delimiter) == 0 && !rows(text, delimiter).take(ROWS_SAMPLED).any(|row| has_number(cells(&row)[1])) {
+        return Err(PlanFault::NoCable);
+    }
+    let mut header = None;
+    let mut has_begun = false;
+    for (number, row) in rows(text, delimiter).enumerate() {
+        let cells = cells(&row);
+        if header.as_ref().is_some_and(|header| self::cells(header) == cells) || is_unused_port(&cells) {
+            continue;
+        }
+        if !has_begun && number < ROWS_SAMPLED && is_heading(&cells, text, delimiter) {
+            header = Some(row);
+            continue;
+        }
+        has_begun = true;
+        let added = match cells.iter().any(|cell| cell.is_some_and(|cell| cell.contains('\n'))) {
+            true => Err("a quote is not closed".into()),
+            false => cable(&cells).and_then(|ends| plan.add_cable(ends)),
+        };
+        added.map_err(|reason| PlanFault::Line { number: line_of(&row, text), reason })?;
+    }
+    Ok(())
+}
+
+/// The rows that are neither empty nor comments.
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
+    let reader =
+        ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    // Text in memory, with rows of any length, cannot fail.
+    reader.into_records().flatten().filter(|row| cells(row)[0].is_some_and(|first| !first.starts_with('#')))
+}
+
+/// The reader's own count is that of the blank lines before a row.
+fn line_of(row: &StringRecord, text: &str) -> u64 {
+    row.position().map_or(1, |at| {
+        let blanks = text.bytes().skip(at.byte() as usize).take_while(|byte| matches!(byte, b'\r' | b'\n'));
+        at.line() + blanks.filter(|&byte| byte == b'\n').count() as u64
+    })
+}
+
+type Cells<'a> = [Option<&'a str>; 4];
+
+/// The first four cells, right of any empty margin.
+fn cells(row: &StringRecord) -> Cells<'_> {
+    // After a blank, the reader takes a quote for text.
+    let mut cells = row
+        .iter()
+        .map(|cell| cell.trim())
+        .skip_while(|cell| cell.is_empty())
+        .map(|cell| cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell));
+    std::array::from_fn(|_| cells.next())
+}
+
+fn has_number(cell: Option<&str>) -> bool {
+    cell.and_then(PortName::parse).is_some_and(|port| port.number.is_some())
+}
+
+fn is_unused_port(cells: &Cells<'_>) -> bool {
+    cells[2..] == [Some(""); 2] && has_number(cells[1])
+}
+
+/// Whether a row above the first cable is a title or a header, and not a cable that is wrong.
+fn is_heading(cells: &Cells<'_>, text: &str, delimiter: u8) -> bool {
+    let is_port = |cell: Option<&str>, number| cell.and_then(|cell| after_word(cell, "port")) == Some(number);
+    if is_port(cells[1], "1") && is_port(cells[3], "2") {
+        // "Device 1,Port 1,Device 2,Port 2" reads as a cable, but no other cable reaches its devices.
+        let devices = [cells[0], cells[2]];
+        let touches =
+            |other: &Cells<'_>| other != cells && (devices.contains(&other[0]) || devices.contains(&other[2]));
+        return !rows(text, delimiter).any(|row| touches(&self::cells(&row)));
+    }
+    let has_digit = |cell: Option<&str>| cell.is_some_and(|cell| cell.contains(|it: char| it.is_ascii_digit()));
+    let is_between_adapters = has_digit(cells[1]) && has_digit(cells[3]);
+    !is_between_adapters && !cells[1..].iter().any(|&cell| has_number(cell))
+}
+
+fn cable<'a>(cells: &Cells<'a>) -> Result<[(&'a str, PortName); 2], String> {
+    const COLUMNS: &str = "the first four columns must be device, port, device, port";
+    let end = |device: Option<&'a str>, port: Option<&str>| {
+        let is_given = |cell: &&str| !cell.is_empty();
+        let (device, port) = device.filter(is_given).zip(port.filter(is_given)).ok_or(COLUMNS)?;
+        if device.parse::<u8>().is_ok() {
+            return Err(format!("\"{device}\" is no device; {COLUMNS}"));
+        }
+        let expected = || format!("\"{port}\" is no port; expected one such as 7, P7, Port 7, L16/U2/P20 or mlx5_0");
+        Ok((device, PortName::parse(port).ok_or_else(expected)?))
+    };
+    Ok([end(cells[0], cells[1])?, end(cells[2], cells[3])?])
+}
