@@ -84,5 +84,4 @@ $(BUILD)/completions/%: $(BUILD)/ibnd
 clean:
 	rm -rf $(BUILD) target
 
-include build-aux/install.mk build-aux/dist.mk build-aux/develop.mk
--include build-aux/kernel.mk
+include build-aux/install.mk build-aux/dist.mk build-aux/develop.mk build-aux/kernel.mk
