@@ -4,18 +4,29 @@
 
 #![forbid(unsafe_code)]
 
-use std::io;
+mod checks;
+
+use std::io::{self, BufReader};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use ibnetdisc::{Description, Fabric, Packet, Received, Route, ScanOptions, Transport};
+use ibnetdisc::format::{FileKind, read_fabric};
+use ibnetdisc::{Description, DiagConfig, Fabric, NameMap, Packet, Received, Route, ScanOptions, Transport};
 use ibnetdisc_sim::{Topology, Wire, shapes};
 
 /// A target's name and its body.
 pub type Target = (&'static str, fn(&[u8]));
 
 /// Every target.
-pub const TARGETS: [Target; 3] = [("cache", cache), ("smp", smp), ("description", description)];
+pub const TARGETS: [Target; 7] = [
+    ("cache", cache),
+    ("smp", smp),
+    ("description", description),
+    ("text", text),
+    ("settings", settings),
+    ("tables", checks::tables),
+    ("plan", checks::plan),
+];
 
 /// Loads a file, with its CRC put right so that what lies behind that check is reached.
 fn cache(input: &[u8]) {
@@ -27,6 +38,24 @@ fn cache(input: &[u8]) {
     if let Ok(fabric) = Fabric::read_from(bytes.as_slice()) {
         assert_sound(&fabric);
     }
+}
+
+/// Reads a fabric in any format. Where the reader's buffer ends must not matter.
+fn text(input: &[u8]) {
+    let summary = |fabric: Fabric| (fabric.nodes().len(), fabric.cables().count(), fabric.problems().to_vec());
+    let in_pieces = read_fabric(BufReader::with_capacity(37, input));
+    let whole = read_fabric(input).inspect(|fabric| {
+        assert!(FileKind::of(input).is_some());
+        assert_sound(fabric);
+    });
+    let [whole, in_pieces] = [whole, in_pieces].map(|outcome| outcome.map(summary).map_err(|fault| fault.to_string()));
+    assert_eq!(whole, in_pieces);
+}
+
+/// Reads the small files that go with a fabric.
+fn settings(input: &[u8]) {
+    let _ = std::hint::black_box((FileKind::of(input), ibnetdisc::read_roots(input)));
+    assert_eq!(NameMap::read(input).is_ok(), DiagConfig::read(input).is_ok(), "neither refuses a line of text");
 }
 
 /// A wire on which the input's bytes, three to an edit, say how many answers to pass and which byte of the next to change.
@@ -114,10 +143,17 @@ fn assert_sound(fabric: &Fabric) {
         assert_eq!(port.node().port(port.number()).map(|same| same.id()), Some(port.id()));
         assert!(port.peer().is_none_or(|peer| peer.peer().is_some_and(|back| back.id() == port.id())));
         assert!(port.lids().all(|lid| fabric.port_by_lid(lid).is_some()));
-        assert_eq!(fabric.port_by_guid(port.guid()).map(|same| same.guid()), Some(port.guid()));
+        assert!(port.known_guid().is_none_or(|guid| fabric.port_by_guid(guid).is_some_and(|same| same.guid() == guid)));
         std::hint::black_box((grouping.panel_number(port), port.link()));
     }
     assert!(fabric.problems().iter().all(|problem| !problem.log_line().contains('\n')));
+
+    assert_eq!(fabric.boxes().iter().map(|chips| chips.nodes().len()).sum::<usize>(), fabric.switches().count());
+    let servers = fabric.servers();
+    assert!(fabric.nodes().all(|node| servers.of(node).is_some() == node.is_host()));
+    if fabric.is_from_text() {
+        return;
+    }
 
     let mut bytes = Vec::new();
     fabric.write_to(&mut bytes).expect("a save to memory");

@@ -4,7 +4,6 @@ use std::io::{self, BufRead, Read};
 
 use super::cache::CacheFault;
 use crate::fabric::BuildError;
-use crate::grow::OutOfMemory;
 
 const LONGEST_LINE: usize = 4096;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -47,18 +46,11 @@ pub(crate) enum Refusal {
     /// It does not look like data, so at the top of a file it is a title.
     Prose(&'static str),
     Record(BuildError),
-    OutOfMemory,
 }
 
 impl From<BuildError> for Refusal {
     fn from(cause: BuildError) -> Self {
         Self::Record(cause)
-    }
-}
-
-impl From<OutOfMemory> for Refusal {
-    fn from(_: OutOfMemory) -> Self {
-        Self::OutOfMemory
     }
 }
 
@@ -120,7 +112,6 @@ pub(crate) fn for_each_numbered_line(
         trimmed(raw, number).and_then(|line| take(number, line)).map_err(|refusal| match refusal {
             Refusal::Bad(reason) | Refusal::Prose(reason) => TextFault::Line { number, reason },
             Refusal::Record(cause) => TextFault::Record { number, cause },
-            Refusal::OutOfMemory => TextFault::Io(OutOfMemory.into()),
         })
     };
     let mut straddler = Vec::new();

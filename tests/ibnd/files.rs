@@ -1,5 +1,6 @@
 //! Text files as people save them, and as they get them wrong.
 
+use ibnetdisc::format::SkippedLine;
 use ibnetdisc::{DiagConfig, NameMap, TextFault, read_roots, read_table_dump};
 use ibnetdisc_sim::shapes;
 
@@ -24,7 +25,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     for (read, clean, expected) in [
         (TABLES, tables.as_str(), "ports: [255, 1, 2, 3, 4"),
         (ROOTS, "0x0002c902000000ab\n0x0002c902000000cd spine\n", "[2c902000000ab, 2c902000000cd]"),
-        (NAMES, "0x0002c902000000ab \"rack #1 \"top\"\" # remark\n", r#""rack #1 \"top\"""#),
+        (NAMES, "0x0002c902000000ab \"rack #1\" # remark\n", r#""rack #1""#),
         (CONFIG, "CA=mlx5_1\nPort = \"2\"\ntimeout=50 # ms\nMLX_EPI=false\nsa_key=1\nm_key=0xab\n", "50ms"),
     ] {
         let result = read(clean.as_bytes()).unwrap();
@@ -46,7 +47,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_bad_line_is_refused_by_its_number() {
-    let bad_table_lines = ["0x0002 256", "0xc000 001", "0x00g2 001", "0x0002", "0x0002 1 2", "oops", HEADING];
+    let bad_table_lines = ["0x0002 256", "0xc000 001", "0x00g2 001", "0x0002", "0x0002 1 2", HEADING];
     let mut cases: Vec<_> = bad_table_lines.iter().map(|line| (TABLES, format!("{HEADING}\n{line}"), 3)).collect();
     cases.extend(
         [
@@ -60,19 +61,55 @@ fn a_bad_line_is_refused_by_its_number() {
             (ROOTS, "0x1 0x2\n", 1),
             (ROOTS, "0x1\r0x2\r", 1),
             (ROOTS, "0\0x\0", 1),
-            (NAMES, "# names\n0x1 \"open\n", 2),
-            (NAMES, "0x1\n", 1),
-            (CONFIG, "\ntimeout=soon\n", 2),
-            (CONFIG, "Port=256\n", 1),
-            (CONFIG, "Port 2\n", 1),
-            (CONFIG, "CA=a\nMLX_EPI=perhaps\n", 2),
-            (CONFIG, "CA=a\nwhat\n", 2),
         ]
         .map(|(read, text, number)| (read, text.to_owned(), number)),
     );
     for (read, text, expected) in cases {
         assert!(matches!(read(text.as_bytes()), Err(TextFault::Line { number, .. }) if number == expected), "{text}");
     }
+}
+
+fn numbers(skipped: &[SkippedLine]) -> Vec<u64> {
+    skipped.iter().map(|line| line.number).collect()
+}
+
+#[test]
+fn a_name_map_takes_what_infiniband_diags_takes() {
+    let fabric = shapes::fat_tree(8, 4).scan();
+    for (rest, name) in [
+        ("\"a b\" in rack \"1\"", "a b"),
+        ("a b # remark", "a b"),
+        ("\"open", "open"),
+        ("\"\"", "node00000 mlx5_0"),
+        ("", "node00000 mlx5_0"),
+    ] {
+        let map = format!("0x1 \"first\"\nwhat\n0xzz \"a\"\n{:#x} {rest}\n", fabric.start().guid());
+        let names = NameMap::read(map.as_bytes()).unwrap();
+        assert_eq!((names.name(fabric.start()).as_ref(), numbers(names.skipped())), (name, vec![2, 3]));
+    }
+}
+
+#[test]
+fn odd_lines_in_ibdiag_conf_set_nothing() {
+    let config =
+        DiagConfig::read(&b"Port=2\ntimeout=soon\nPort=256\nPort 3\nwhat\nCA=\nCA=mlx5_1 rail 1\n"[..]).unwrap();
+    assert_eq!((config.port, config.device.as_deref()), (Some(2), Some("mlx5_1")));
+    assert_eq!((config.scan.requests.timeout.as_millis(), numbers(&config.skipped)), (1000, vec![2, 3, 4, 5, 6]));
+    for (value, is_on) in [("true", true), ("TRUE", true), ("1", false), ("perhaps", false), ("false", false)] {
+        let config = DiagConfig::read(format!("MLX_EPI={value}").as_bytes()).unwrap();
+        assert_eq!((config.scan.extended_port_info, config.skipped), (is_on, vec![]), "{value}");
+    }
+}
+
+#[test]
+fn an_odd_line_is_one_warning_and_stops_no_command() {
+    let saved = Saved::new(&shapes::fat_tree(8, 4));
+    saved.write("names", "0x0002c90300000010 \"login1\"\nCA: none:\n0x20\n");
+    saved.write("conf", "CA=mlx5_0\nwhat\ntimeout=soon\n");
+    let outcome = saved.ibnd("scan --node-name-map names --config conf");
+    assert!(outcome.status == 0 && outcome.out.starts_with("Scanned from \"login1\""), "{outcome:?}");
+    let warnings: Vec<_> = outcome.err.lines().map(|line| line.split(": ").nth(1).unwrap()).collect();
+    assert_eq!(warnings, ["skipped line 2 of \"names\"", "skipped line 2 and 1 more of \"conf\""]);
 }
 
 #[test]
@@ -84,7 +121,7 @@ fn an_endless_line_is_refused_at_once() {
 #[test]
 fn the_tools_own_complaints_and_garbled_stretches_are_passed_over() {
     let noise = "0x0001 002\n/usr/sbin/ibroute: iberror: failed: dump tables\nibwarn: [7] mad_rpc: x\n0x0001 009\n";
-    assert!(TABLES(format!("{HEADING}{noise}").as_bytes()).unwrap().contains("ports: [255, 2]"));
+    assert!(TABLES(format!("{HEADING}{noise}").as_bytes()).unwrap().contains("ports: [255, 255]"));
 }
 
 #[test]

@@ -60,7 +60,7 @@ pub struct SourceArgs {
     #[arg(short = 'z', long, global = true, value_name = "FILE")]
     #[arg(help = with_default("Defaults for -C, -P, -t and -y", DiagConfig::DEFAULT_PATH))]
     pub config: Option<PathBuf>,
-    /// Cut no list short, and show the balanced switches too
+    /// Cut no list short
     #[arg(short, long, global = true)]
     pub verbose: bool,
 }

@@ -5,7 +5,7 @@
 //!     { CA-SM Ports:01 … {node1 mlx5_0} LID:0004 PN:01 } PHY=4x LOG=ACT SPD=14
 //! ```
 
-use foldhash::HashSet;
+use std::collections::BTreeMap;
 
 use super::{Format, fields};
 use crate::fabric::{BuildError, Builder, NodeFacts, PortFacts, PortId, PortState, Witness};
@@ -21,16 +21,19 @@ const STATES: [(&str, PortState); 5] = [
     ("down", PortState::Down),
 ];
 
+/// OpenSM lists each cable from both ends, so a cable with one line is a gap. ibdiagnet lists each once.
 #[derive(Default)]
 pub struct LinkList {
-    /// The number and both ports of each line.
-    cables: Vec<(u64, PortId, PortId)>,
+    lists_both_ends: bool,
+    /// Until that is seen, the number of each cable's line.
+    cables: BTreeMap<(PortId, PortId), u64>,
 }
 
 struct End {
     kind: NodeKind,
     guid: u64,
     node: NodeFacts,
+    has_padded_device_id: bool,
     number: u8,
     port_guid: u64,
     lid: u16,
@@ -47,26 +50,23 @@ impl Format for LinkList {
         }
         let (near, (far, link)) = end(Cursor::new(line), |cursor| end(cursor, link))
             .ok_or(Refusal::Bad("expected two ports in braces, each from Ports: to PN:, and then PHY= and LOG="))?;
+        // Only OpenSM pads the second ID alone, which shows it even in a file that was cut before any second line.
+        self.lists_both_ends |= far.has_padded_device_id && !near.has_padded_device_id;
         // The line is a whole record of both nodes, but the state is that of the first port.
         let near = near.add(builder, Witness::Own, &link)?;
         let far = far.add(builder, Witness::Peer, &link)?;
-        self.cables.push((number, near, far));
+        if !self.lists_both_ends {
+            self.lists_both_ends = near != far && self.cables.contains_key(&(far, near));
+            self.cables.insert((near, far), number);
+        }
         Ok(builder.cable(near, far)?)
     }
 
-    /// OpenSM lists each cable from both ends, so one that has one line is a gap. ibdiagnet lists each once.
     fn finish(&mut self, builder: &mut Builder) -> Result<(), TextFault> {
-        let mut listed = HashSet::default();
-        if self
-            .cables
-            .iter()
-            .any(|&(_, near, far)| listed.insert((near, far)) && near != far && listed.contains(&(far, near)))
-        {
-            return Ok(());
+        for (&(near, far), &number) in self.cables.iter().filter(|_| !self.lists_both_ends) {
+            builder.cable(far, near).map_err(|cause| TextFault::Record { number, cause })?;
         }
-        let reverse =
-            |&(number, near, far)| builder.cable(far, near).map_err(|cause| TextFault::Record { number, cause });
-        self.cables.iter().try_for_each(reverse)
+        Ok(())
     }
 }
 
@@ -111,8 +111,9 @@ fn end<T>(mut cursor: Cursor<'_>, read_rest: impl Fn(Cursor<'_>) -> Option<T>) -
         cursor.word(b"}")?;
         Some((lid, number, read_rest(cursor)?))
     })?;
-    // OpenSM has put four zeros after a device ID, and in old releases all zeros for what it had not read.
-    let device_id = u16::try_from(device_id).unwrap_or((device_id >> 16) as u16);
+    // OpenSM pads a device ID with four zeros. Old releases have all zeros for what they had not read.
+    let has_padded_device_id = device_id > u16::MAX.into();
+    let device_id = (if has_padded_device_id { device_id >> 16 } else { device_id }) as u16;
     let node = NodeFacts {
         description: Some(Description::new(name)),
         port_count: Some(port_count).filter(|&count| count != 0),
@@ -121,7 +122,7 @@ fn end<T>(mut cursor: Cursor<'_>, read_rest: impl Fn(Cursor<'_>) -> Option<T>) -
         device_id: Some(device_id).filter(|&id| id != 0),
         ..Default::default()
     };
-    Some((End { kind, guid, node, number, port_guid, lid }, rest))
+    Some((End { kind, guid, node, has_padded_device_id, number, port_guid, lid }, rest))
 }
 
 /// Reads `PHY=4x LOG=ACT SPD=2.5`. Old releases have no speed.

@@ -12,7 +12,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Format, fields};
-use crate::fabric::{BuildError, Builder, NodeFacts, PhysicalState, PortFacts, PortId, PortState, Speed, Witness};
+use crate::fabric::{
+    BuildError, Builder, MAX_NODES, MAX_PORTS, NodeFacts, PhysicalState, PortFacts, PortId, PortState, Speed, Witness,
+};
 use crate::format::lines::{Cursor, Refusal, TextFault};
 use crate::mad::{Description, NodeKind};
 
@@ -41,6 +43,10 @@ pub struct LinkReport {
     heading: Option<Heading>,
     rows: Vec<Row>,
     names: Names,
+    /// By GUID, the lowest and the highest port that a line names.
+    spans: HashMap<u64, (u8, u8)>,
+    /// The sum of the highest.
+    port_total: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +65,13 @@ struct Row {
     near: End,
     link: Link,
     far: Option<(Option<u64>, End)>,
+}
+
+impl Row {
+    /// The GUID and port of its own end, and of the far end if it has that GUID.
+    fn ends(&self) -> impl Iterator<Item = (u64, u8)> {
+        [(self.guid, self.near.port)].into_iter().chain(self.far.and_then(|(guid, end)| Some((guid?, end.port))))
+    }
 }
 
 /// A port, as far as the line at the other end of its cable tells.
@@ -115,6 +128,7 @@ impl Format for LinkReport {
     fn take(&mut self, _: &mut Builder, number: u64, line: &[u8]) -> Result<(), Refusal> {
         if is_port_line(line) {
             let row = self.row(number, line)?;
+            row.ends().for_each(|(guid, port)| self.widen(guid, port));
             self.rows.push(row);
         } else if let Some((kind, guid, name)) = heading(line) {
             self.heading = Some(Heading { kind, guid, name: self.names.number(name) });
@@ -122,11 +136,13 @@ impl Format for LinkReport {
             // If this was a heading, its ports must not go to the node before.
             self.heading = None;
         }
-        Ok(())
+        let nodes = self.spans.len().max(self.names.descriptions.len());
+        let ports = self.rows.len().max(nodes + self.port_total);
+        if nodes > MAX_NODES || ports > MAX_PORTS { Err(BuildError::TooLarge.into()) } else { Ok(()) }
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), TextFault> {
-        let switches = switches(&self.rows);
+        let switches = self.switches();
         let add = |builder: &mut Builder, guid, kind: Option<_>, end: End, witness, facts: PortFacts| {
             let kind =
                 kind.unwrap_or_else(|| if switches.contains(&guid) { NodeKind::Switch } else { NodeKind::Adapter });
@@ -204,26 +220,27 @@ impl LinkReport {
             far,
         })
     }
-}
 
-/// The GUIDs of the switches among lines that don't give the types.
-///
-/// A switch has a line for each port, all under one GUID. So has an adapter with planes, but it has only a few, and
-/// each is cabled to a large switch.
-fn switches(rows: &[Row]) -> HashSet<u64> {
-    const MOST_PLANES: u8 = 4;
-    const FEWEST_PORTS_WITH_PLANES: u8 = 32;
-    let rows = rows.iter().filter(|row| row.kind.is_none());
-    let far_end = |row: &Row| row.far.and_then(|(guid, end)| Some((guid?, end.port)));
-    let mut spans = HashMap::<u64, (u8, u8)>::default();
-    for (guid, port) in rows.clone().flat_map(|row| far_end(row).into_iter().chain([(row.guid, row.near.port)])) {
-        let (lowest, highest) = spans.entry(guid).or_insert((port, port));
+    fn widen(&mut self, guid: u64, port: u8) {
+        let (lowest, highest) = self.spans.entry(guid).or_insert((port, 0));
+        self.port_total += usize::from(port.saturating_sub(*highest));
         (*lowest, *highest) = (port.min(*lowest), port.max(*highest));
     }
-    let could_be_plane = |row: &Row| far_end(row).is_some_and(|(far, _)| spans[&far].1 >= FEWEST_PORTS_WITH_PLANES);
-    let small = rows.filter(|row| spans[&row.guid].0 != spans[&row.guid].1 && !could_be_plane(row));
-    let large = spans.iter().filter(|(_, span)| span.1 > MOST_PLANES).map(|(&guid, _)| guid);
-    small.map(|row| row.guid).chain(large).collect()
+
+    /// The GUIDs of the switches, for lines that don't give the types.
+    ///
+    /// A switch has a line for each port, all under one GUID. So has an adapter with planes, but it has only a few, and
+    /// each is cabled to a large switch.
+    fn switches(&self) -> HashSet<u64> {
+        const MOST_PLANES: u8 = 4;
+        const FEWEST_PORTS_WITH_PLANES: u8 = 32;
+        let could_be_plane =
+            |row: &Row| row.ends().nth(1).is_some_and(|(far, _)| self.spans[&far].1 >= FEWEST_PORTS_WITH_PLANES);
+        let has_several_ports = |row: &Row| matches!(self.spans[&row.guid], (low, high @ ..=MOST_PLANES) if low < high);
+        let small = self.rows.iter().filter(|row| row.kind.is_none() && has_several_ports(row) && !could_be_plane(row));
+        let large = self.spans.iter().filter(|(_, span)| span.1 > MOST_PLANES).map(|(&guid, _)| guid);
+        small.map(|row| row.guid).chain(large).collect()
+    }
 }
 
 /// Reads `Switch: GUID name:` or `CA: name:`. Old releases have no colon after `Switch`.
@@ -257,7 +274,8 @@ fn tail(mut cursor: Cursor<'_>) -> Option<Tail<'_>> {
     cursor.word(b"==(")?;
     let link = link(Cursor::new(cursor.until(b'=')?))?;
     cursor.word(b"=>")?;
-    if cursor.word(b"[").is_some() {
+    // A port that is up, but whose peer was silent, has "Port not available" here.
+    if matches!(cursor.rest(), [b'[' | b'"', ..]) {
         return Some(Tail { near, link, far: None });
     }
     let guid = fields::prefixed_guid(&mut cursor);

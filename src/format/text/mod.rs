@@ -67,7 +67,8 @@ pub fn read_fabric(mut reader: impl BufRead) -> Result<Fabric, TextFault> {
 }
 
 fn read_text(reader: &mut dyn BufRead) -> Result<Fabric, TextFault> {
-    const LACKS: TextFault = TextFault::Lacks("node of a fabric");
+    const LACKS: TextFault =
+        TextFault::Lacks("fabric; give a cache file, the output of ibnetdiscover or iblinkinfo, or opensm-subnet.lst");
     let mut builder = Builder::default();
     let mut format = None;
     let mut last = 0;

@@ -134,3 +134,11 @@ pub fn progress(template: &str, len: Option<usize>) -> ProgressBar {
     bar.with_style(ProgressStyle::with_template(template).expect("a valid template"))
         .with_finish(ProgressFinish::AndClear)
 }
+
+#[test]
+fn a_usual_file_that_cannot_be_read_stops_nothing() {
+    for path in ["/", "/dev/zero", "/dev/null/absent"] {
+        let read = |named| read_settings(named, path, FileKind::NameMap, NameMap::read, NameMap::skipped);
+        assert!(read(None).is_ok() && read(Some(Path::new(path))).is_err(), "{path}");
+    }
+}
