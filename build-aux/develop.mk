@@ -4,7 +4,7 @@ BUILD_PACKAGES = gcc libc6-dev pkgconf libibumad-dev libibmad-dev
 SIMULATOR_PACKAGES = infiniband-diags ibsim-utils libumad2sim0 opensm
 # Stock's library and header are here only to be compared with.
 TEST_PACKAGES = libibnetdisc-dev g++ valgrind graphviz libclang-dev abigail-tools mandoc shellcheck git \
-	prometheus systemd
+	prometheus systemd slurmctld slurm-client libnss-wrapper ibutils
 
 CLIPPY = $(CARGO) clippy --locked --workspace --all-targets
 COMPILE_STRICTLY = -O2 -Wall -Wextra -Werror -I$(BUILD)/include -c -o /dev/null
@@ -52,7 +52,7 @@ lint: $(HEADERS)
 bench: lib sim-preload
 	$(CARGO) bench --locked --bench '*' -- $(BENCH_ARGS)
 
-FUZZ_TARGETS ?= cache smp description
+FUZZ_TARGETS ?= $(notdir $(wildcard fuzz/inputs/*))
 FUZZ_SECONDS ?= 600
 # What libFuzzer needs to see coverage. Naming a target keeps these flags from the build scripts.
 FUZZ_FLAGS = -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \

@@ -40,6 +40,12 @@ pub struct Faults {
     pub silences: BTreeMap<usize, Range<Duration>>,
     /// For a node, the time that its agent takes in place of the model's.
     pub slow_agents: BTreeMap<usize, Duration>,
+    /// How many requests may wait for a slow agent, in place of the model's number.
+    pub slow_queue: Option<u32>,
+    /// For a node, how many more requests its agent answers before it dies.
+    pub dying: BTreeMap<usize, u32>,
+    /// A span in which the adapter sends nothing. No time-out starts meanwhile.
+    pub stall: Range<Duration>,
     /// Requests for an attribute that arrive at a port: dropped, or refused with a status.
     pub blocks: BTreeMap<(End, Attribute), Option<u16>>,
     /// Changes to the cabling, earliest first.

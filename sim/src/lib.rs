@@ -6,15 +6,20 @@
 #![forbid(unsafe_code)]
 
 mod agent;
+mod ailments;
 pub mod clusters;
 mod faults;
 mod ibsim;
 pub mod performance;
 pub mod routing;
 pub mod shapes;
+mod shared;
+pub mod stock;
 mod topology;
 mod wire;
 
+pub use ailments::Ailments;
 pub use faults::{Faults, Rewiring};
+pub use shared::{SharedPort, share};
 pub use topology::{End, SimNode, SimPort, Topology};
 pub use wire::{Model, Sent, Stats, Wire};

@@ -4,6 +4,7 @@
 
 pub mod counters;
 mod discover;
+mod paths;
 mod tables;
 
 pub use discover::{ScanEvent, ScanOptions, Sighting};

@@ -1,275 +1,187 @@
-//! The requests in flight and their attempts. No I/O, and the time is an argument.
+//! How many requests to keep in flight.
+//!
+//! Now and then a larger or a smaller window is tried for a short epoch. A larger one stays if it brings more answers
+//! a second. A smaller one stays if it brings as many, since the other packets were then only queued. Drops halve it.
 
+use std::ops::Range;
 use std::time::Duration;
 
-use super::timing::Timing;
-use super::{Answer, Failure, Queue, RequestOptions, Target, Work};
-use crate::Error;
-use crate::grow::OutOfMemory;
-use crate::mad::{self, Packet, Reply, Request};
+use super::ledger::Serial;
 
-/// Where a local port saturates.
-const DEFAULT_WINDOW: usize = 8;
-static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
-const HIGHEST_CAP: usize = 128;
-const MOST_OUTSTANDING: usize = 256;
+/// Stock's window.
+const SMALLEST: usize = 2;
+const FIRST: usize = 8;
+const LARGEST: usize = 32;
 
-/// The attempts that go to an unknown agent while other work waits.
-const BLIND_ATTEMPTS: u32 = 2;
+/// What a trial's rate must be, relative to the rate before it, for its window to stay.
+const WORTH_GROWING: f64 = 1.06;
+const SAFE_TO_SHRINK: f64 = 0.97;
 
-/// No link trains sooner than this.
-const OUTAGE: Duration = Duration::from_millis(500);
+/// Enough answers that one agent's hiccup does not decide a trial.
+const LEAST_EPOCH: usize = 128;
+/// The most epochs between two trials. Each trial that fails doubles the wait.
+const LONGEST_REST: u32 = 16;
 
-/// How long past its time-out we wait for the kernel to say so. ibsim's shim never does.
-const NOTICE_GRACE: Duration = Duration::from_millis(50);
+/// So many overdue packets show that a trial's window overflows a queue, before any is known to be dropped.
+const OVERDUE_IN_TRIAL: u32 = 3;
 
-/// A request that has been sent and is not yet settled.
-struct Flight<J, R> {
-    /// The transaction id of its first attempt.
-    id: u32,
-    job: J,
-    request: R,
-    first_sent: Duration,
-    attempts: u32,
-    next: Next,
-    /// What to report if no attempt succeeds.
-    failure: Failure,
+/// The share of packets that may be dropped on top of the fabric's own loss, and how many of them in a burst.
+const TOLERATED_LOSS: f64 = 0.003;
+const TOLERATED_BURST: f64 = 3.0;
+
+/// Answers counted while the window was full, and the time that they took.
+#[derive(Debug, Default)]
+struct Epoch {
+    answers: usize,
+    time: Duration,
 }
 
-#[derive(PartialEq)]
-enum Next {
-    ResendAt(Duration),
-    ResendNow,
-    GiveUp,
+#[derive(Debug)]
+pub(super) struct Window {
+    size: usize,
+    ceiling: usize,
+    epoch: Epoch,
+    /// The size and the rate that the present size is on trial against.
+    trial: Option<(usize, f64)>,
+    is_growing: bool,
+    /// The packets of the latest trial of a larger window, and how many of them have been overdue.
+    latest_growth: Option<(Range<Serial>, u32)>,
+    rest: u32,
+    rest_left: u32,
+    /// How many drops may still come before the window is halved.
+    allowance: f64,
+    /// Packets before this one were sent under a larger window.
+    shrunk_at: Serial,
+    /// Answers and drops at the smallest size, where drops are not of our making.
+    gentle_answers: u32,
+    gentle_drops: u32,
 }
 
-/// A packet that the kernel still tracks. It may outlive its flight.
-pub(super) struct Attempt {
-    transaction: u32,
-    flight: u32,
-    lanes: Target,
-    sent: Duration,
-    /// Each is `None` once it has passed.
-    overdue_at: Option<Duration>,
-    lanes_free_at: Option<Duration>,
-    forget_at: Duration,
-}
-
-pub(super) struct Outgoing {
-    pub destination: crate::port::Destination,
-    pub packet: Packet,
-    pub listen: Duration,
-}
-
-/// Both lists hold at most [`MOST_OUTSTANDING`] entries and usually eight, so they are searched.
-pub(super) struct Scheduler<J, R> {
-    pub queue: Queue<J>,
-    flights: Vec<Flight<J, R>>,
-    attempts: Vec<Attempt>,
-    timing: Timing,
-    window: usize,
-    most_outstanding: usize,
-    mkey: u64,
-    /// The number of packets sent, and so the latest transaction id.
-    pub sent: u32,
-    latest_heard: u32,
-}
-
-impl<J: Copy, R: Request> Scheduler<J, R> {
-    pub fn new(options: &RequestOptions) -> Self {
-        let cap = options.max_smps.map(|cap| (cap.get() as usize).min(HIGHEST_CAP));
+impl Default for Window {
+    fn default() -> Self {
         Self {
-            queue: Queue::new(),
-            flights: Vec::new(),
-            attempts: Vec::new(),
-            timing: Timing::new(options, cap.is_some()),
-            window: cap.unwrap_or(DEFAULT_WINDOW),
-            most_outstanding: cap.unwrap_or(MOST_OUTSTANDING),
-            mkey: options.mkey,
-            sent: 0,
-            latest_heard: 0,
+            size: FIRST,
+            ceiling: LARGEST,
+            epoch: Epoch::default(),
+            trial: None,
+            is_growing: true,
+            latest_growth: Some((0..LEAST_EPOCH as Serial, 0)),
+            rest: 0,
+            rest_left: 0,
+            allowance: TOLERATED_BURST,
+            shrunk_at: 0,
+            gentle_answers: 0,
+            gentle_drops: 0,
         }
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.flights.is_empty() && self.queue.is_empty()
-    }
-
-    /// Whether a packet was sent after the latest one that we have heard of.
-    pub fn expects_more(&self) -> bool {
-        self.attempts.iter().any(|attempt| attempt.transaction > self.latest_heard)
-    }
-
-    /// When [`expire`](Self::expire) next has something to do.
-    pub fn deadline(&self) -> Duration {
-        let attempts = self.attempts.iter().map(|it| it.overdue_at.or(it.lanes_free_at).unwrap_or(it.forget_at));
-        let resends = self.flights.iter().filter_map(|flight| match flight.next {
-            Next::ResendAt(due) => Some(due),
-            _ => None,
-        });
-        attempts.chain(resends).min().unwrap_or_default()
-    }
-
-    /// The next packet to send, if there is work and room for it. Resends go first.
-    pub fn poll_send(
-        &mut self,
-        work: &mut impl Work<Job = J, Request = R>,
-        now: Duration,
-    ) -> Result<Option<Outgoing>, OutOfMemory> {
-        let in_window = self.attempts.iter().filter(|attempt| attempt.overdue_at.is_some()).count();
-        if in_window >= self.window || self.attempts.len() >= self.most_outstanding {
-            return Ok(None);
-        }
-        let transaction = NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        let is_other_work = !self.queue.is_empty() && self.flights.len() < MOST_OUTSTANDING;
-        let can_resend = |flight: &Flight<J, R>| {
-            flight.next == Next::ResendNow && {
-                // Many such requests may be overrunning one slow agent. The other work tends to show whose they are.
-                let lanes = work.target(flight.job);
-                let is_put_off = lanes.agent.is_none() && flight.attempts >= BLIND_ATTEMPTS && is_other_work;
-                !is_put_off && self.queue.has_room(lanes)
-            }
-        };
-        let position = self.flights.iter().position(can_resend).unwrap_or(self.flights.len());
-        if position == self.flights.len() {
-            if position == MOST_OUTSTANDING {
-                return Ok(None);
-            }
-            let Some(job) = self.queue.pop(|job| work.target(job))? else {
-                return Ok(None);
-            };
-            self.flights.push(Flight {
-                id: transaction,
-                job,
-                request: work.request(job),
-                first_sent: now,
-                attempts: 0,
-                next: Next::ResendNow,
-                failure: Failure::NoAnswer,
-            });
-        }
-
-        let flight = &mut self.flights[position];
-        let lanes = work.target(flight.job);
-        let plan = self.timing.plan(lanes.agent, flight.attempts, now.saturating_sub(flight.first_sent));
-        work.sending(&flight.request, flight.attempts);
-        flight.attempts = flight.attempts.saturating_add(1);
-        flight.next = plan.resend.map_or(Next::GiveUp, |wait| Next::ResendAt(now + wait));
-        self.queue.enter(lanes)?;
-        self.attempts.push(Attempt {
-            transaction,
-            flight: flight.id,
-            lanes,
-            sent: now,
-            overdue_at: Some(now + plan.overdue),
-            lanes_free_at: Some(now + plan.lanes_free),
-            forget_at: now + plan.listen + NOTICE_GRACE,
-        });
-        self.sent += 1;
-        let packet = flight.request.encode(transaction, self.mkey);
-        Ok(Some(Outgoing { destination: flight.request.destination(), packet, listen: plan.listen }))
-    }
-
-    /// Takes an answer. One with an unknown id is dropped.
-    pub fn handle_answer(
-        &mut self,
-        work: &mut impl Work<Job = J, Request = R>,
-        packet: &[u8],
-        now: Duration,
-    ) -> Result<(), Error> {
-        let Some(attempt) = self.hear(packet)? else {
-            return Ok(());
-        };
-        self.timing.answered(attempt.lanes.agent, now.saturating_sub(attempt.sent))?;
-        let Some(position) = self.flight_of(&attempt) else {
-            return Ok(());
-        };
-        let flight = &mut self.flights[position];
-        flight.failure = match flight.request.decode(packet) {
-            Reply::Data(data) if work.is_plausible(flight.job, data) => {
-                let was_resent = attempt.transaction != flight.id;
-                let follows_outage = attempt.sent - flight.first_sent >= OUTAGE;
-                let answer = Answer { request: &flight.request, data, was_resent, follows_outage };
-                work.answered(flight.job, answer, &mut self.queue)?;
-                self.flights.remove(position);
-                return Ok(());
-            }
-            Reply::Refused(status) => {
-                let Flight { job, request, .. } = self.flights.remove(position);
-                return work.failed(job, &request, Failure::Status(status), &mut self.queue);
-            }
-            Reply::Busy(status) => Failure::Status(status),
-            Reply::Data(_) | Reply::Malformed => Failure::Malformed,
-        };
-        self.fail_spent(work)
-    }
-
-    /// Takes the kernel's notice that an attempt has had its time.
-    pub fn handle_time_out(&mut self, work: &mut impl Work<Job = J, Request = R>, packet: &[u8]) -> Result<(), Error> {
-        let Some(attempt) = self.hear(packet)? else {
-            return Ok(());
-        };
-        if let Some(position) = self.flight_of(&attempt) {
-            let flight = &mut self.flights[position];
-            // A kernel sends no notice before the resend is due. ibsim sends it at once, and need not be waited for.
-            if flight.next != Next::GiveUp
-                && flight.failure == Failure::NoAnswer
-                && !is_listening(&self.attempts, flight)
-            {
-                flight.next = Next::ResendNow;
-            }
-        }
-        self.fail_spent(work)
-    }
-
-    /// Acts on every deadline up to `now`. All that had arrived by then must have been handled.
-    pub fn expire(&mut self, work: &mut impl Work<Job = J, Request = R>, now: Duration) -> Result<(), Error> {
-        for attempt in &mut self.attempts {
-            let is_over = attempt.forget_at <= now;
-            attempt.overdue_at.take_if(|due| is_over || *due <= now);
-            if let Some(due) = attempt.lanes_free_at.take_if(|due| is_over || *due <= now) {
-                self.queue.leave(attempt.lanes)?;
-                self.timing.unanswered(attempt.lanes.agent, due - attempt.sent)?;
-            }
-        }
-        self.attempts.retain(|attempt| attempt.forget_at > now);
-        for flight in &mut self.flights {
-            if matches!(flight.next, Next::ResendAt(due) if due <= now) {
-                flight.next = Next::ResendNow;
-            }
-        }
-        self.fail_spent(work)
-    }
-
-    /// Ends the attempt that `packet` belongs to.
-    pub fn hear(&mut self, packet: &[u8]) -> Result<Option<Attempt>, OutOfMemory> {
-        let transaction = mad::transaction_of(packet);
-        let Some(position) = self.attempts.iter().position(|attempt| Some(attempt.transaction) == transaction) else {
-            return Ok(None);
-        };
-        let attempt = self.attempts.swap_remove(position);
-        self.latest_heard = self.latest_heard.max(attempt.transaction);
-        if attempt.lanes_free_at.is_some() {
-            self.queue.leave(attempt.lanes)?;
-        }
-        Ok(Some(attempt))
-    }
-
-    fn flight_of(&self, attempt: &Attempt) -> Option<usize> {
-        self.flights.iter().position(|flight| flight.id == attempt.flight)
-    }
-
-    /// Fails each request that has no attempt left to send or to hear from.
-    fn fail_spent(&mut self, work: &mut impl Work<Job = J, Request = R>) -> Result<(), Error> {
-        let is_spent = |flight: &Flight<J, R>| flight.next == Next::GiveUp && !is_listening(&self.attempts, flight);
-        while let Some(position) = self.flights.iter().position(is_spent) {
-            let Flight { job, request, failure, .. } = self.flights.remove(position);
-            work.failed(job, &request, failure, &mut self.queue)?;
-        }
-        Ok(())
     }
 }
 
-fn is_listening<J, R>(attempts: &[Attempt], flight: &Flight<J, R>) -> bool {
-    attempts.iter().any(|attempt| attempt.flight == flight.id)
+impl Window {
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Starts a query, whose rate cannot be compared with the last one's.
+    pub fn restart(&mut self, cap: Option<usize>) {
+        self.ceiling = cap.unwrap_or(LARGEST).min(LARGEST);
+        let settled = self.trial.take().map_or(self.size, |(size, _)| size);
+        self.resize(settled);
+    }
+
+    /// Takes an answer. `interval` is the time since the one before, if the window was what held requests back.
+    pub fn answered(&mut self, interval: Option<Duration>, next_serial: Serial) {
+        self.gentle_answers = self.gentle_answers.saturating_add((self.size <= SMALLEST).into());
+        let ambient_loss = f64::from(self.gentle_drops) / (f64::from(self.gentle_answers) + LEAST_EPOCH as f64);
+        self.allowance = (self.allowance + TOLERATED_LOSS + 2.0 * ambient_loss).min(TOLERATED_BURST);
+
+        let Some(interval) = interval else { return };
+        self.epoch.answers += 1;
+        // The first answers are to packets that were sent under the size before.
+        let Some(counted @ 1..) = self.epoch.answers.checked_sub(self.size) else { return };
+        self.epoch.time += interval;
+        if counted >= LEAST_EPOCH.max(8 * self.size) {
+            self.end_epoch(counted as f64 / self.epoch.time.as_secs_f64(), next_serial);
+        }
+    }
+
+    /// Takes the news that the packet `serial` was dropped on its way to a prompt agent.
+    pub fn dropped(&mut self, serial: Serial, next_serial: Serial) {
+        if serial < self.shrunk_at {
+            return;
+        }
+        if self.size <= SMALLEST {
+            self.gentle_drops = self.gentle_drops.saturating_add(1);
+        } else if self.allowance >= 1.0 {
+            self.allowance -= 1.0;
+        } else {
+            self.retreat(self.size / 2, next_serial);
+        }
+    }
+
+    /// Takes the news that the packet `serial` is overdue. A few of those end a trial of a larger window.
+    pub fn overdue(&mut self, serial: Serial, next_serial: Serial) {
+        let Some((larger, overdue)) = &mut self.latest_growth else { return };
+        *overdue += u32::from(larger.contains(&serial));
+        if *overdue == OVERDUE_IN_TRIAL {
+            let is_first = larger.start < LEAST_EPOCH as Serial;
+            let on_trial = self.trial.is_some() && self.is_growing;
+            self.retreat(if on_trial || is_first { self.size / 2 } else { self.size }, next_serial);
+            // The first size is only a guess, and so is half of it.
+            self.latest_growth = is_first.then_some((next_serial..LEAST_EPOCH as Serial, 0));
+        }
+    }
+
+    fn retreat(&mut self, size: usize, next_serial: Serial) {
+        (self.shrunk_at, self.trial, self.latest_growth, self.is_growing) = (next_serial, None, None, true);
+        (self.rest, self.rest_left) = (LONGEST_REST, LONGEST_REST);
+        self.resize(size);
+    }
+
+    fn end_epoch(&mut self, rate: f64, next_serial: Serial) {
+        if let (Some(_), Some((larger, _))) = (self.trial, &mut self.latest_growth) {
+            larger.end = larger.end.min(next_serial);
+        }
+        let next = match self.trial.take() {
+            Some((_, before)) if rate > before * if self.is_growing { WORTH_GROWING } else { SAFE_TO_SHRINK } => {
+                self.rest /= 2;
+                self.size
+            }
+            Some((settled, _)) => {
+                if self.is_growing {
+                    self.shrunk_at = next_serial;
+                }
+                self.turn_back(settled)
+            }
+            None if self.rest_left > 0 => {
+                self.rest_left -= 1;
+                self.size
+            }
+            None => match self.within_bounds(if self.is_growing { self.size * 2 } else { self.size * 3 / 4 }) {
+                same if same == self.size => self.turn_back(same),
+                other => {
+                    self.trial = Some((self.size, rate));
+                    if self.is_growing {
+                        self.latest_growth = Some((next_serial..Serial::MAX, 0));
+                    }
+                    other
+                }
+            },
+        };
+        self.resize(next);
+    }
+
+    fn turn_back(&mut self, settled: usize) -> usize {
+        self.is_growing = !self.is_growing;
+        self.rest = (self.rest * 2).clamp(1, LONGEST_REST);
+        self.rest_left = self.rest;
+        settled
+    }
+
+    fn within_bounds(&self, size: usize) -> usize {
+        size.max(SMALLEST).min(self.ceiling)
+    }
+
+    fn resize(&mut self, size: usize) {
+        (self.size, self.epoch) = (self.within_bounds(size), Epoch::default());
+    }
 }

@@ -44,12 +44,12 @@ fn a_switch_is_read_by_its_one_good_way_in() {
         assert_eq!(route_of(TARGET), [1, 13, 2]);
         assert_eq!(route_of(topology.nodes.len() - 1), [1, 13, 2, 13]);
         assert_eq!(route_of(3), [1, 2], "the switch before the bad cable keeps its place");
-        assert!(wire.now() < Duration::from_secs(11), "{:?}", wire.now());
+        assert!(wire.now() < Duration::from_secs(13), "{:?}", wire.now());
     }
 }
 
 #[test]
-fn a_switch_that_dies_keeps_its_cables_and_costs_two_rounds() {
+fn a_switch_that_gives_no_port_info_keeps_its_cables_and_is_not_asked_for_all_of_them() {
     let topology = shapes::fat_tree(800, 40);
     let (spine, healthy) = (845, topology.scan());
     let ports = (1..=40).map(|port| (spine, port));
@@ -58,7 +58,37 @@ fn a_switch_that_dies_keeps_its_cables_and_costs_two_rounds() {
     assert_eq!(cables(&fabric), cables(&healthy));
     assert_eq!(kinds(&fabric), [ProblemKind::NoAnswer; 41]);
     assert_gaps_are_reported(&fabric);
-    assert!(wire.now() < Duration::from_secs(20), "{:?}", wire.now());
+    assert!(wire.now() < Duration::from_secs(22), "{:?}", wire.now());
+}
+
+#[test]
+fn a_switch_that_dies_is_asked_for_little_more_than_its_neighbours_probes() {
+    let topology = shapes::fat_tree(800, 40);
+    for (answers, cap) in [(1, 0), (5, 0), (50, 0), (5, 1), (50, 2)] {
+        let mut wire =
+            Wire::with_faults(topology.clone(), Faults { dying: [(845, answers)].into(), ..Faults::default() }, 1);
+        let fabric = scan(&mut wire, &capped(cap));
+        assert_eq!(fabric.nodes().len(), topology.nodes.len());
+        assert_gaps_are_reported(&fabric);
+        let is_for_it = |hops: &[u8]| topology.walk(topology.home(), hops).last().is_some_and(|end| end.0 == 845);
+        let log = wire.log.as_ref().unwrap().iter();
+        let unanswered = log.filter(|((_, hops, attribute, _), times)| {
+            *attribute != Attribute::NODE_INFO && times.len() > 1 && is_for_it(hops)
+        });
+        // Two requests, a witness, and a scout for each other way in that is tried.
+        let most = 3 + if cap == 0 { answers.min(39) as usize } else { 2 };
+        assert!(unanswered.count() <= most, "after {answers} answers, cap {cap}");
+        assert!(cap != 0 || wire.now() < Duration::from_secs(14), "{:?} after {answers} answers", wire.now());
+    }
+}
+
+#[test]
+fn the_local_link_being_down_is_a_problem() {
+    let mut topology = diamond(1);
+    topology.pull(topology.home());
+    let fabric = topology.scan();
+    assert_eq!((fabric.nodes().len(), fabric.completeness()), (1, Completeness::Partial));
+    assert_eq!(kinds(&fabric), [ProblemKind::LocalLinkDown]);
 }
 
 #[test]

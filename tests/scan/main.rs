@@ -5,4 +5,5 @@ mod changing;
 mod patience;
 mod properties;
 mod starts;
+mod strain;
 mod truth;

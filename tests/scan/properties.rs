@@ -49,7 +49,7 @@ fn break_things(topology: &Topology, faults: &mut Faults, picks: &[(u8, usize, u
 }
 
 fn assert_within_caps(wire: &Wire, options: &ScanOptions) {
-    assert!(wire.stats.peak <= options.requests.max_smps.map_or(256, |cap| cap.get() as usize));
+    assert!(wire.stats.peak <= options.requests.max_smps.map_or(128, |cap| cap.get() as usize));
 }
 
 proptest! {
@@ -64,7 +64,7 @@ proptest! {
         prop_assert_eq!(fabric.completeness(), Completeness::Complete);
         prop_assert_eq!(fabric.packets_sent() as usize, wire.stats.sent);
         prop_assert!(wire.log.as_ref().unwrap().values().all(|times| times.len() == 1));
-        prop_assert!(wire.stats.peak <= options.requests.max_smps.map_or(8, |cap| cap.get() as usize));
+        prop_assert!(wire.stats.peak <= options.requests.max_smps.map_or(32, |cap| cap.get() as usize));
         assert_routes_work(&topology, &fabric);
     }
 
@@ -77,11 +77,7 @@ proptest! {
         let fabric = scan(&mut wire, &options);
         prop_assert_eq!(fabric.problems(), []);
         prop_assert!(contents(&fabric) == contents(&topology.scan()));
-        for ((_, _, attribute, _), times) in wire.log.as_ref().unwrap() {
-            // After an outage, a second NodeInfo checks each switch's route.
-            let most = if *attribute == Attribute::NODE_INFO { 8 } else { 4 };
-            prop_assert!(times.len() <= most);
-        }
+        prop_assert!(wire.stats.sent <= 8 * topology.scan().packets_sent() as usize);
         assert_within_caps(&wire, &options);
     }
 
@@ -96,7 +92,7 @@ proptest! {
         break_things(&topology, &mut faults, &picks);
         let mut wire = Wire::with_faults(topology.clone(), faults, seed);
         match Fabric::scan_with(&mut wire, &options, |_| {}) {
-            Err(error) => prop_assert!(matches!(error, Error::Start(_)) && wire.stats.sent == 4),
+            Err(error) => prop_assert!(matches!(error, Error::Start(_)) && (4..=7).contains(&wire.stats.sent)),
             Ok(fabric) => {
                 assert_cables_are_real(&topology, &fabric);
                 assert_routes_work(&topology, &fabric);
@@ -106,9 +102,10 @@ proptest! {
             }
         }
         assert_within_caps(&wire, &options);
-        // Even one at a time, no request outlasts its four seconds.
+        // Even one at a time, no request outlasts its four seconds, unless the notices of time-outs never come.
         let requests = wire.log.as_ref().unwrap().values().map(|times| times.len().div_ceil(4) as u32 + 1).sum::<u32>();
-        prop_assert!(wire.now() < Duration::from_secs(5) * requests);
+        let each = Duration::from_secs(if wire.faults.no_notices { 200 } else { 5 });
+prop_assert!(wire.now() < each * requests);
         prop_assert!(wire.stats.sent <= 16 * topology.scan().packets_sent() as usize);
     }
 

@@ -1,6 +1,7 @@
 //! Holds a scan's result against the topology that it scanned.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
 
 use ibnetdisc::{Attribute, Fabric, Node, PortInfo, ProblemKind, Route, ScanOptions};
 use ibnetdisc_sim::{End, Topology, Wire};
@@ -9,6 +10,13 @@ use proptest::test_runner::{Config, RngSeed};
 /// The same cases on every run. `PROPTEST_CASES` asks for more.
 pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// Options with this cap, or with none for 0.
+pub fn capped(cap: u32) -> ScanOptions {
+    let mut options = ScanOptions::default();
+    options.requests.max_smps = NonZeroU32::new(cap);
+    options
 }
 
 pub fn scan(wire: &mut Wire, options: &ScanOptions) -> Fabric {

@@ -50,6 +50,7 @@ impl Bench<'_> {
     #[track_caller]
     pub fn agreed(self, steps: &str) -> String {
         let ours = self.run(Library::Ours, steps).out;
+        assert!(!ours.contains(" failed: errno ") && !ours.contains("no fabric"), "{steps}: {ours}");
         // Only with one request at a time does stock's order not depend on timing.
         assert_same(&self.run(Library::Stock, &format!("max_smps=1 {steps}")).out, &ours, steps);
         ours

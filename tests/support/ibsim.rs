@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -22,10 +23,10 @@ impl Ibsim {
         fs::write(&net, topology).unwrap();
         let output = File::create(&log).unwrap();
         let child = Command::new("stdbuf")
-            .args(["-oL", "ibsim", "-s", "-n", "-N", "6000", "-S", "1500", "-P", "45000"])
+            .args(["-oL", "ibsim", "-s", "-N", "6000", "-S", "1500", "-P", "45000"])
             .arg(net)
             .env("IBSIM_SOCKNAME", folder.path().file_name().unwrap())
-            .stdin(Stdio::null())
+            .stdin(Stdio::piped())
             .stdout(output.try_clone().unwrap())
             .stderr(output)
             .spawn()
@@ -39,6 +40,19 @@ impl Ibsim {
             assert!(sim.child.try_wait().unwrap().is_none(), "ibsim stopped; has `make deps` run?\n{said}");
             std::thread::sleep(Duration::from_millis(5));
         }
+    }
+
+    /// Runs a line on ibsim's console, and waits until it is done.
+    pub fn tell(&self, line: &str) {
+        let prompts = || super::text(&fs::read(self.folder().join("ibsim.log")).unwrap()).matches("sim> ").count();
+        let wait_for = |count| {
+            let pauses = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(2)));
+            assert!(pauses.take(30_000).any(|()| prompts() >= count), "ibsim shows no prompt around {line:?}");
+        };
+        wait_for(1);
+        let before = prompts();
+        writeln!(self.child.stdin.as_ref().unwrap(), "{line}").unwrap();
+        wait_for(before + 1);
     }
 
     /// A scratch folder, in which clients run.

@@ -1,9 +1,9 @@
 //! The first phase: what to ask next, given each answer.
 
 use super::event::{ScanEvent, Sighting};
-use super::job::{Ask, Job};
+use super::job::{self, Ask, Job};
 use super::repair::Repairs;
-use super::survey::{End, Origin, SiteId, Survey};
+use super::survey::{End, FoundId, Origin, Survey};
 use super::troubles::Troubles;
 use super::{ScanOptions, routing};
 use crate::Error;
@@ -41,21 +41,31 @@ impl<'a> Gather<'a> {
     pub fn finish(self) -> Result<(Survey, Troubles), OutOfMemory> {
         let Self { mut survey, mut troubles, repairs, contradicted, held, .. } = self;
         for (job, problem) in repairs.unsolved() {
-            troubles.add(job.end().site, job.named_port(), problem)?;
+            troubles.add(job.end().node, job.named_port(), problem)?;
         }
         for (near, far) in contradicted {
-            troubles.add_duplicate(&survey, near, survey.site(far.site).info.guid())?;
+            troubles.add_duplicate(&survey, near, survey.node(far.node).info.guid())?;
         }
-        for site in survey.site_ids() {
-            for end in survey.ends(site) {
+        for node in survey.node_ids() {
+            for end in survey.ends(node) {
                 if survey.forget_pulled_cable(end) {
-                    troubles.add_at(&survey, site, Some(end.port), ProblemKind::FabricChanged)?;
+                    troubles.add_at(&survey, node, Some(end.port), ProblemKind::FabricChanged)?;
                 }
             }
         }
+        // Stock gives the lone node without a word, and a monitor would take it for the whole fabric.
+        if let Some(start) = survey
+            .start
+            .map(|start| start.end)
+            .filter(|&end| !survey.node(end.node).is_switch() && survey.forwards(end))
+        {
+            if survey.port_info(start).is_some_and(|info| !info.is_link_up()) {
+                troubles.add_at(&survey, start.node, Some(start.port), ProblemKind::LocalLinkDown)?;
+            }
+        }
         for end in held {
-            if survey.is_within_max_hops(end.site) && survey.socket(end).peer.is_none() {
-                troubles.add_at(&survey, end.site, Some(end.port), ProblemKind::RouteTooLong)?;
+            if survey.is_within_max_hops(end.node) && survey.port(end).peer.is_none() {
+                troubles.add_at(&survey, end.node, Some(end.port), ProblemKind::RouteTooLong)?;
             }
         }
         Ok((survey, troubles))
@@ -71,18 +81,22 @@ impl<'a> Gather<'a> {
         queue: &mut Queue<Job>,
     ) -> Result<Option<(End, bool)>, Error> {
         let known = self.survey.find(info.guid());
-        let site = match known {
-            Some(site) => site,
-            None => self.survey.add_site(info, *route, distance)?,
+        let node = match known {
+            Some(node) => node,
+            None => self.survey.add_node(info, *route, distance)?,
         };
-        let first = &self.survey.site(site).info;
+        let first = &self.survey.node(node).info;
         if (first.kind(), first.port_count()) != (info.kind(), info.port_count()) {
             return Ok(None);
         }
-        let arrival = site.at(info.local_port());
+        let arrival = node.at(info.local_port());
         self.announce(arrival, route, known.is_none());
         let mut enters = known.is_none();
         if enters {
+            // Nothing lies beyond a far adapter, and the sooner a dead node is probed, the sooner it is waited out.
+            if info.kind() != NodeKind::Switch && distance > 0 {
+                queue.defer(job::agent_of(node))?;
+            }
             Job::new(Ask::Description, arrival).enqueue(queue)?;
         }
         if info.kind() != NodeKind::Switch {
@@ -91,38 +105,38 @@ impl<'a> Gather<'a> {
                 Job::new(Ask::PortInfo, arrival).enqueue(queue)?;
             }
         } else if enters {
-            self.read_switch(site, queue)?;
+            self.read_switch(node, queue)?;
         }
         Ok(Some((arrival, enters)))
     }
 
     fn announce(&mut self, arrival: End, route: &Route, is_new: bool) {
-        let site = self.survey.site(arrival.site);
+        let node = self.survey.node(arrival.node);
         let end_port = self.survey.end_port(arrival);
         let info = self.survey.port_info(end_port).unwrap_or(&PortInfo::MISSING);
         let lid = u32::from(info.lid());
         (self.observer)(ScanEvent::Sighted(Sighting {
             route,
             is_new,
-            kind: site.info.kind(),
-            guid: site.info.guid(),
+            kind: node.info.kind(),
+            guid: node.info.guid(),
             port: end_port.port,
             lids: lid..=lid + (1 << info.lmc()) - 1,
-            description: &site.description,
+            description: &node.description,
         }));
     }
 
-    fn read_switch(&mut self, site: SiteId, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
+    fn read_switch(&mut self, node: FoundId, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
         // Neighbours are cabled alike. If all began at port 1, their probes would meet at one agent.
         const STAGGER: usize = 7;
-        let count = usize::from(self.survey.site(site).info.port_count());
+        let count = usize::from(self.survey.node(node).info.port_count());
         let first = self.switch_count * STAGGER;
         self.switch_count += 1;
-        Job::new(Ask::PortInfo, site.at(0)).enqueue(queue)?;
+        Job::new(Ask::PortInfo, node.at(0)).enqueue(queue)?;
         for offset in first..first + count {
-            Job::new(Ask::PortInfo, site.at((offset % count + 1) as u8)).enqueue(queue)?;
+            Job::new(Ask::PortInfo, node.at((offset % count + 1) as u8)).enqueue(queue)?;
         }
-        Job::new(Ask::SwitchInfo, site.at(0)).enqueue(queue)
+        Job::new(Ask::SwitchInfo, node.at(0)).enqueue(queue)
     }
 
     fn started(&mut self, info: NodeInfo, route: &Route, queue: &mut Queue<Job>) -> Result<(), Error> {
@@ -138,7 +152,7 @@ impl<'a> Gather<'a> {
     fn pivoted(&mut self, start: End, info: NodeInfo, route: &Route, queue: &mut Queue<Job>) -> Result<(), Error> {
         match (self.sight(info, route, 0, queue)?, self.survey.from.hops().last()) {
             (Some((arrival, _)), Some(&dropped)) => {
-                let end = arrival.site.at(dropped);
+                let end = arrival.node.at(dropped);
                 self.survey.pivot = Some(Origin { end, route: *route });
                 self.survey.connect(end, start, true);
             }
@@ -148,7 +162,7 @@ impl<'a> Gather<'a> {
     }
 
     fn probed(&mut self, near: End, info: NodeInfo, route: &Route, queue: &mut Queue<Job>) -> Result<(), Error> {
-        let distance = self.survey.site(near.site).distance.saturating_add(1);
+        let distance = self.survey.node(near.node).distance.saturating_add(1);
         match self.sight(info, route, distance, queue)? {
             Some((far, enters)) => self.survey.connect(near, far, enters),
             None => {
@@ -159,27 +173,27 @@ impl<'a> Gather<'a> {
         Ok(())
     }
 
-    fn checked(&mut self, id: SiteId, info: NodeInfo) -> Result<(), OutOfMemory> {
-        let site = self.survey.site_mut(id);
-        if site.info.guid() == info.guid() {
+    fn checked(&mut self, id: FoundId, info: NodeInfo) -> Result<(), OutOfMemory> {
+        let node = self.survey.node_mut(id);
+        if node.info.guid() == info.guid() {
             return Ok(());
         }
-        (site.has_moved, site.was_rerouted) = (true, true);
+        (node.has_moved, node.was_rerouted) = (true, true);
 
-        let entry = id.at(site.entry);
+        let entry = id.at(node.entry);
         routing::suspect(&mut self.survey, entry);
         self.troubles.add_at(&self.survey, id, None, ProblemKind::FabricChanged)
     }
 
     fn port_read(&mut self, end: End, info: PortInfo, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
         self.survey.set_port_info(end, info)?;
-        let site = self.survey.site(end.site);
-        if site.is_switch() && site.entry != info.local_port() {
+        let node = self.survey.node(end.node);
+        if node.is_switch() && node.entry != info.local_port() {
             self.repairs.doubt();
         }
         // Whether a switch's port needs ExtendedPortInfo is known only once port 0 has come too.
         if self.survey.port_info(self.survey.end_port(end)).is_some() {
-            let waiting = self.survey.ends(end.site).filter(|_| end.port == 0);
+            let waiting = self.survey.ends(end.node).filter(|_| end.port == 0);
             for end in std::iter::once(end).chain(waiting).filter(|&end| self.survey.needs_extended(end)) {
                 Job::new(Ask::ExtendedPortInfo, end).enqueue(queue)?;
             }
@@ -191,9 +205,9 @@ impl<'a> Gather<'a> {
     }
 
     fn probe_or_hold(&mut self, end: End, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
-        if self.survey.socket(end).seen.is_some() || self.survey.site(end.site).has_moved {
+        if self.survey.port(end).seen.is_some() || self.survey.node(end.node).has_moved {
             Ok(())
-        } else if self.survey.is_within_max_hops(end.site) && self.survey.route_beyond(end).is_some() {
+        } else if self.survey.is_within_max_hops(end.node) && self.survey.route_beyond(end).is_some() {
             Job::new(Ask::Probe, end).enqueue(queue)
         } else {
             self.held.try_push(end)
@@ -212,7 +226,7 @@ impl Work for Gather<'_> {
     }
 
     fn target(&self, job: Job) -> Target {
-        job.lanes(&self.survey)
+        job.target(&self.survey)
     }
 
     fn is_plausible(&self, job: Job, data: &Data) -> bool {
@@ -245,9 +259,9 @@ impl Work for Gather<'_> {
             Ask::Start => self.started(NodeInfo(data), route, queue)?,
             Ask::Pivot => self.pivoted(end, NodeInfo(data), route, queue)?,
             Ask::Probe => self.probed(end, NodeInfo(data), route, queue)?,
-            Ask::Check => self.checked(end.site, NodeInfo(data))?,
-            Ask::Description => self.survey.site_mut(end.site).description = Description(data),
-            Ask::SwitchInfo => self.survey.site_mut(end.site).switch_info = SwitchInfo(data),
+            Ask::Check => self.checked(end.node, NodeInfo(data))?,
+            Ask::Description => self.survey.node_mut(end.node).description = Description(data),
+            Ask::SwitchInfo => self.survey.node_mut(end.node).switch_info = SwitchInfo(data),
             Ask::PortInfo => self.port_read(end, PortInfo(data), queue)?,
             Ask::ExtendedPortInfo => self.survey.set_extended(end, data)?,
         }
@@ -259,14 +273,18 @@ impl Work for Gather<'_> {
         let problem = || failure.problem(request, None);
         match (job.ask, job.scouts, failure) {
             (Ask::Start, ..) => return Err(Error::Start(Box::new(problem()))),
-            (_, Some(entry), _) => routing::suspect(&mut self.survey, job.end().site.at(entry.get())),
+            (_, Some(entry), _) => routing::suspect(&mut self.survey, job.end().node.at(entry.get())),
             (Ask::ExtendedPortInfo, _, Failure::Status(_)) => {
                 (self.observer)(ScanEvent::Refused(&problem()));
                 self.repairs.answered(&mut self.survey, job, false);
             }
-            _ => self.repairs.failed(job, request.route, failure)?,
+            _ => self.repairs.failed(job, request.route, Some(failure))?,
         }
         Ok(())
+    }
+
+    fn skipped(&mut self, job: Job, request: &SmpRequest, _: &mut Queue<Job>) -> Result<(), Error> {
+        Ok(self.repairs.failed(job, request.route, None)?)
     }
 
     fn idle(&mut self, queue: &mut Queue<Job>) -> Result<(), Error> {

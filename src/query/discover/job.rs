@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU8;
 
-use super::survey::{End, SiteId, Survey};
+use super::survey::{End, FoundId, Survey};
 use crate::grow::OutOfMemory;
 use crate::mad::{Attribute, Route, SmpRequest};
 use crate::session::{AgentId, Queue, Target};
@@ -26,7 +26,7 @@ pub(super) enum Ask {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Job {
     pub ask: Ask,
-    site: SiteId,
+    node: FoundId,
     port: u8,
     /// A scout enters its switch by this port, only to see whether an answer comes that way.
     pub scouts: Option<NonZeroU8>,
@@ -34,16 +34,16 @@ pub(super) struct Job {
 
 impl Job {
     pub fn new(ask: Ask, end: End) -> Self {
-        Self { ask, site: end.site, port: end.port, scouts: None }
+        Self { ask, node: end.node, port: end.port, scouts: None }
     }
 
-    /// The start is always the first site, once it is known.
+    /// The start is always the first node, once it is known.
     pub fn start() -> Self {
-        Self::new(Ask::Start, SiteId::new(0).at(0))
+        Self::new(Ask::Start, FoundId::new(0).at(0))
     }
 
     pub fn end(self) -> End {
-        self.site.at(self.port)
+        self.node.at(self.port)
     }
 
     /// The port to name when the request fails.
@@ -53,7 +53,7 @@ impl Job {
 
     pub fn route(self, survey: &Survey) -> Option<Route> {
         if let Some(entry) = self.scouts {
-            return survey.route_beyond(survey.socket(self.site.at(entry.get())).peer?);
+            return survey.route_beyond(survey.port(self.node.at(entry.get())).peer?);
         }
         match self.ask {
             Ask::Start => Some(survey.from),
@@ -74,22 +74,31 @@ impl Job {
         SmpRequest { route, attribute, modifier: modifier.into() }
     }
 
-    /// Each node has a lane for its agent, and one for the probes that leave it: parallel cables
-    /// would bring those to one unknown switch together.
-    fn lane(self) -> AgentId {
-        AgentId::new(self.site.index() * 2 + usize::from(self.ask == Ask::Probe))
+    /// A request to the node's own agent, on the node's own route.
+    fn is_direct(self) -> bool {
+        self.ask != Ask::Probe && self.scouts.is_none()
+    }
+
+    /// Requests wait for their node's agent. Probes wait in a group for each node that they leave, since parallel
+    /// cables would bring them to one unknown switch together.
+    fn line(self) -> AgentId {
+        if self.is_direct() { agent_of(self.node) } else { AgentId::new(self.node.index() * 2 + 1) }
     }
 
     /// A probe also counts toward the agent at its far end, where that is known.
-    pub fn lanes(self, survey: &Survey) -> Target {
-        if self.ask != Ask::Probe {
-            return Target { agent: Some(self.lane()), group: None };
+    pub fn target(self, survey: &Survey) -> Target {
+        if self.is_direct() {
+            return Target::agent(self.line());
         }
-        let agent = survey.socket(self.end()).peer.map(|far| Self::new(Ask::Check, far).lane());
-        Target { agent, group: Some(self.lane()) }
+        let far = survey.port(self.end()).peer.filter(|_| self.scouts.is_none());
+        Target { agent: far.map(|far| agent_of(far.node)), group: Some(self.line()) }
     }
 
     pub fn enqueue(self, queue: &mut Queue<Self>) -> Result<(), OutOfMemory> {
-        queue.push(self.lane(), self)
+        queue.push(self.line(), self)
     }
+}
+
+pub(super) fn agent_of(node: FoundId) -> AgentId {
+    AgentId::new(node.index() * 2)
 }

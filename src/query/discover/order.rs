@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use super::survey::{End, SiteId, Survey};
+use super::survey::{End, FoundId, Survey};
 use crate::grow::{self, OutOfMemory, TryPush};
 use crate::mad::{PortInfo, Route};
 
@@ -17,14 +17,14 @@ pub(super) struct Placing {
 pub(super) struct Order {
     pub nodes: Vec<Placing>,
     pub ports: Vec<End>,
-    /// For each site, its position in `nodes`. A site that only a dropped cable led to has none.
+    /// For each node, its position in `nodes`. A node that only a dropped cable led to has none.
     pub positions: Vec<Option<u32>>,
     pub longest_route: usize,
 }
 
 impl Order {
-    pub fn placing(&self, site: SiteId) -> Option<&Placing> {
-        self.positions[site.index()].map(|position| &self.nodes[position as usize])
+    pub fn placing(&self, node: FoundId) -> Option<&Placing> {
+        self.positions[node.index()].map(|position| &self.nodes[position as usize])
     }
 }
 
@@ -50,14 +50,14 @@ pub(super) fn arrange(survey: &Survey) -> Result<Order, OutOfMemory> {
     let mut replay = Replay {
         survey,
         order: Order {
-            nodes: grow::with_capacity(survey.sites.len())?,
-            ports: grow::with_capacity(survey.sockets.len())?,
-            positions: grow::filled(survey.sites.len(), None)?,
+            nodes: grow::with_capacity(survey.nodes.len())?,
+            ports: grow::with_capacity(survey.ports.len())?,
+            positions: grow::filled(survey.nodes.len(), None)?,
             longest_route: survey.from.hops().len(),
         },
         queue: VecDeque::new(),
         last_resorts: VecDeque::new(),
-        is_placed: grow::filled(survey.sockets.len(), false)?,
+        is_placed: grow::filled(survey.ports.len(), false)?,
     };
     if let Some(start) = survey.start {
         replay.arrive(start.end, start.route)?;
@@ -84,11 +84,11 @@ impl Replay<'_> {
     }
 
     fn route_beyond(&self, end: End) -> Option<Route> {
-        self.survey.onward(&self.order.placing(end.site)?.route, end.port)
+        self.survey.onward(&self.order.placing(end.node)?.route, end.port)
     }
 
     fn arrive(&mut self, arrival: End, route: Route) -> Result<(), OutOfMemory> {
-        let position = &mut self.order.positions[arrival.site.index()];
+        let position = &mut self.order.positions[arrival.node.index()];
         if position.is_none() {
             *position = Some(self.order.nodes.len() as u32);
             self.order.nodes.try_push(Placing { arrival, route })?;
@@ -98,13 +98,13 @@ impl Replay<'_> {
 
     /// Arrives at `end`'s node by the route on which it was really read.
     fn arrive_as_gathered(&mut self, end: End) -> Result<(), OutOfMemory> {
-        let site = self.survey.site(end.site);
-        let arrival = if site.is_switch() { end.site.at(site.entry) } else { end };
-        self.arrive(arrival, self.survey.route_to(end).unwrap_or(site.route))
+        let node = self.survey.node(end.node);
+        let arrival = if node.is_switch() { end.node.at(node.entry) } else { end };
+        self.arrive(arrival, self.survey.route_to(end).unwrap_or(node.route))
     }
 
     fn ask_port_info(&mut self, end: End) -> Result<(), OutOfMemory> {
-        if std::mem::replace(&mut self.is_placed[self.survey.socket_index(end)], true) {
+        if std::mem::replace(&mut self.is_placed[self.survey.port_index(end)], true) {
             return Ok(());
         }
         self.queue.try_push(Step::PortInfo(end))
@@ -118,7 +118,7 @@ impl Replay<'_> {
             self.probe(end)?;
         }
         if end.port == 0 {
-            self.survey.ends(end.site).try_for_each(|end| self.ask_port_info(end))?;
+            self.survey.ends(end.node).try_for_each(|end| self.ask_port_info(end))?;
         }
         Ok(())
     }
@@ -128,17 +128,17 @@ impl Replay<'_> {
         if survey.pivot.is_some() && survey.start.is_some_and(|start| start.end == near) {
             return self.queue.try_push(Step::Pivot);
         }
-        let hops = self.order.placing(near.site).map_or(0, |placing| placing.route.hops().len()) + 1;
+        let hops = self.order.placing(near.node).map_or(0, |placing| placing.route.hops().len()) + 1;
         let is_probed = self.would_probe(near) && hops <= Route::MAX_HOPS;
         if is_probed {
             self.order.longest_route = self.order.longest_route.max(hops);
         }
 
-        let socket = survey.socket(near);
-        let Some(far) = socket.peer.filter(|&far| !self.is_placed[survey.socket_index(survey.end_port(far))]) else {
+        let port = survey.port(near);
+        let Some(far) = port.peer.filter(|&far| !self.is_placed[survey.port_index(survey.end_port(far))]) else {
             return Ok(());
         };
-        let is_avoided = socket.is_suspect && survey.site(far.site).was_rerouted;
+        let is_avoided = port.is_suspect && survey.node(far.node).was_rerouted;
         if is_probed && !is_avoided && survey.trusted_sighting(near).is_some() {
             self.queue.try_push(Step::Probe { near, far })
         } else {
@@ -148,11 +148,11 @@ impl Replay<'_> {
 
     fn would_probe(&self, end: End) -> bool {
         let survey = self.survey;
-        let is_way_back = match survey.hub().filter(|hub| hub.end.site == end.site) {
+        let is_way_back = match survey.hub().filter(|hub| hub.end.node == end.node) {
             Some(hub) => survey.pivot.is_some() && hub.end == end,
-            None => self.order.placing(end.site).is_some_and(|placing| placing.arrival == end),
+            None => self.order.placing(end.node).is_some_and(|placing| placing.arrival == end),
         };
         let is_up = survey.port_info(end).is_some_and(PortInfo::is_link_up);
-        is_up && !is_way_back && survey.forwards(end) && survey.is_within_max_hops(end.site)
+        is_up && !is_way_back && survey.forwards(end) && survey.is_within_max_hops(end.node)
     }
 }

@@ -4,12 +4,15 @@
 //! an *audit* checks every switch's route and scouts the other ways into each silent switch. Then
 //! each failed request is asked again if a route with fewer suspect cables is known. So a dead host,
 //! whose route is sound, costs one round and no more.
+//!
+//! The scheduler skips what a silent agent still owes. The audit sends one skipped request as a *witness*, and the
+//! rest are asked only if that is answered, or on a better route.
 
 use std::num::NonZeroU8;
 
 use super::job::{Ask, Job};
 use super::routing;
-use super::survey::{Site, Survey};
+use super::survey::{FoundId, FoundNode, Survey};
 use crate::fabric::Problem;
 use crate::grow::{self, Map, OutOfMemory, TryPush};
 use crate::mad::Route;
@@ -17,6 +20,9 @@ use crate::session::{Failure, Queue};
 
 /// The most routes on which one request is tried.
 const MOST_ROUTES: usize = 4;
+
+/// The other ways into a silent switch that are tried under a cap, where each costs seconds.
+const MOST_CAPPED_SCOUTS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -27,7 +33,12 @@ enum State {
 
 struct Setback {
     job: Job,
-    failure: Failure,
+    /// `None` if it was skipped.
+    failure: Option<Failure>,
+    /// If it was skipped, the setback that stands for it.
+    witness: Option<usize>,
+    /// Whether its route was seen to lose packets.
+    was_lossy: bool,
     /// The route of the latest failure, and those before it.
     route: Route,
     earlier: Vec<Route>,
@@ -48,15 +59,18 @@ impl Repairs {
         self.needs_audit = true;
     }
 
-    pub fn failed(&mut self, job: Job, route: Route, failure: Failure) -> Result<(), OutOfMemory> {
+    pub fn failed(&mut self, job: Job, route: Route, failure: Option<Failure>) -> Result<(), OutOfMemory> {
         self.doubt();
         let position = *grow::entry(&mut self.by_job, job, self.setbacks.len())?;
-        let mut setback = Setback { job, failure, route, earlier: Vec::new(), state: State::Fresh };
+        let mut setback =
+            Setback { job, failure, witness: None, was_lossy: false, route, earlier: Vec::new(), state: State::Fresh };
         let Some(old) = self.setbacks.get_mut(position) else {
             return self.setbacks.try_push(setback);
         };
         setback.earlier = std::mem::take(&mut old.earlier);
-        setback.earlier.try_push(old.route)?;
+        if old.route != route {
+            setback.earlier.try_push(old.route)?;
+        }
         *old = setback;
         Ok(())
     }
@@ -64,17 +78,17 @@ impl Repairs {
     pub fn answered(&mut self, survey: &mut Survey, job: Job, was_resent: bool) {
         // An adapter's answers speak for the route to its switch as well.
         let end = job.end();
-        let carrier = survey.socket(end).seen.filter(|_| !survey.site(end.site).is_switch()).unwrap_or(end);
-        let site = survey.site_mut(carrier.site);
-        site.answers += 1;
-        site.resent_answers += u32::from(was_resent);
+        let carrier = survey.port(end).seen.filter(|_| !survey.node(end.node).is_switch()).unwrap_or(end);
+        let node = survey.node_mut(carrier.node);
+        node.answers += 1;
+        node.resent_answers += u32::from(was_resent);
 
         if let Some(&position) = self.by_job.get(&job) {
             let setback = &mut self.setbacks[position];
             setback.state = State::Solved;
             for route in setback.earlier.iter().chain([&setback.route]) {
                 for entry in routing::entries(survey, route) {
-                    survey.site_mut(entry.site).was_rerouted |= survey.socket(entry).is_suspect;
+                    survey.node_mut(entry.node).was_rerouted |= survey.port(entry).is_suspect;
                 }
             }
         }
@@ -83,53 +97,72 @@ impl Repairs {
     /// Each request that is still missing, with its problem.
     pub fn unsolved(&self) -> impl Iterator<Item = (Job, Problem)> {
         let unsolved = self.setbacks.iter().filter(|setback| setback.state != State::Solved);
-        unsolved.map(|setback| (setback.job, setback.failure.problem(&setback.job.request(setback.route), None)))
+        unsolved.map(|setback| {
+            let failure = setback.failure.unwrap_or(Failure::NoAnswer);
+            (setback.job, failure.problem(&setback.job.request(setback.route), None))
+        })
     }
 
     /// Blames cables for the latest failures. Queues an audit, if one is needed and has not just ended.
     pub fn audit(&mut self, survey: &mut Survey, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
-        let mut silent_switches = Vec::new();
-        for setback in self.setbacks.iter_mut().filter(|setback| setback.state == State::Fresh) {
+        let (mut silent_switches, mut witnesses) = (Vec::new(), Map::default());
+        // The last to be skipped is the least like those that failed.
+        for (position, setback) in
+            self.setbacks.iter_mut().enumerate().rev().filter(|(_, setback)| setback.state == State::Fresh)
+        {
             setback.state = State::Blamed;
-            if setback.failure == Failure::NoAnswer && blame(survey, setback) {
-                silent_switches.try_push(setback.job)?;
-            }
-        }
-        let has_just_ended = std::mem::take(&mut self.is_auditing);
-        if !std::mem::take(&mut self.needs_audit) || has_just_ended {
-            return Ok(());
-        }
-
-        for site in survey.site_ids().filter(|&site| survey.site(site).is_switch() && !survey.site(site).has_moved) {
-            let check = Job::new(Ask::Check, site.at(0));
-            if self.by_job.get(&check).is_none_or(|&position| self.setbacks[position].state == State::Solved) {
-                check.enqueue(queue)?;
-            }
-        }
-        for job in silent_switches {
-            for entry in survey.ends(job.end().site) {
-                let mut scout = job;
-                scout.scouts = NonZeroU8::new(entry.port);
-                let socket = survey.socket(entry);
-                let is_open = !socket.was_scouted && socket.peer.is_some_and(|peer| survey.forwards(peer));
-                if is_open && scout.route(survey).is_some_and(|route| routing::suspects_on(survey, &route) == 0) {
-                    survey.socket_mut(entry).was_scouted = true;
-                    scout.enqueue(queue)?;
+            let failure = setback.failure;
+            match failure {
+                Some(Failure::NoAnswer) if blame(survey, setback) => silent_switches.try_push(setback.job)?,
+                Some(_) => {}
+                None => {
+                    let witness = *grow::entry(&mut witnesses, setback.job.end().node, position)?;
+                    setback.witness = Some(witness);
+                    if witness == position {
+                        setback.job.enqueue(queue)?;
+                    }
                 }
             }
         }
+        let has_just_ended = std::mem::take(&mut self.is_auditing);
+        if std::mem::take(&mut self.needs_audit) && !has_just_ended {
+            self.check_switches(survey, queue)?;
+        }
+        silent_switches.into_iter().try_for_each(|job| scout(survey, job, queue))?;
         self.is_auditing = !queue.is_empty();
         Ok(())
     }
 
-    /// Queues each unanswered request that now has a better route.
+    fn check_switches(&self, survey: &Survey, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
+        for node in survey.node_ids().filter(|&node| survey.node(node).is_switch() && !survey.node(node).has_moved) {
+            let check = Job::new(Ask::Check, node.at(0));
+            if self.by_job.get(&check).is_none_or(|&position| self.setbacks[position].state == State::Solved) {
+                check.enqueue(queue)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a switch has ever failed its check. If not, a probe that left it was lost beyond it.
+    fn was_silent(&self, switch: FoundId) -> bool {
+        self.by_job.contains_key(&Job::new(Ask::Check, switch.at(0)))
+    }
+
+    /// Queues each unanswered request that now has a better route, or whose witness was answered.
     pub fn ask_again(&self, survey: &Survey, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
-        for Setback { job, failure, route: failed, earlier, state } in &self.setbacks {
-            let may_retry = *state == State::Blamed && *failure == Failure::NoAnswer && earlier.len() + 1 < MOST_ROUTES;
+        for Setback { job, failure, witness, was_lossy, route: failed, earlier, state } in &self.setbacks {
+            let may_retry = *state == State::Blamed && matches!(failure, None | Some(Failure::NoAnswer));
+            let is_vouched_for = witness.is_some_and(|witness| self.setbacks[witness].state == State::Solved);
             let is_better = |route: Route| {
-                !earlier.contains(&route) && routing::suspects_on(survey, &route) < routing::suspects_on(survey, failed)
+                earlier.len() + 1 < MOST_ROUTES
+                    && (job.ask != Ask::Probe || *was_lossy || self.was_silent(job.end().node))
+                    && !earlier.contains(&route)
+                    && routing::suspects_on(survey, &route) < routing::suspects_on(survey, failed)
             };
-            if may_retry && !survey.site(job.end().site).has_moved && job.route(survey).is_some_and(is_better) {
+            if may_retry
+                && !survey.node(job.end().node).has_moved
+                && job.route(survey).is_some_and(|route| is_vouched_for || is_better(route))
+            {
                 job.enqueue(queue)?;
             }
         }
@@ -137,22 +170,45 @@ impl Repairs {
     }
 }
 
+/// Sends a request that a switch left unanswered by each other way into it.
+fn scout(survey: &mut Survey, job: Job, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
+    let mut scouts_left = if queue.is_capped() { MOST_CAPPED_SCOUTS } else { usize::MAX };
+    for entry in survey.ends(job.end().node) {
+        let mut scout = job;
+        scout.scouts = NonZeroU8::new(entry.port);
+        let port = survey.port(entry);
+        let is_open = !port.was_scouted && port.peer.is_some_and(|peer| survey.forwards(peer));
+        if is_open && scout.route(survey).is_some_and(|route| routing::suspects_on(survey, &route) == 0) {
+            survey.port_mut(entry).was_scouted = true;
+            if scouts_left == 0 {
+                // So that only a way that has been seen to work counts as better.
+                routing::suspect(survey, entry);
+            } else {
+                scouts_left -= 1;
+                scout.enqueue(queue)?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Suspects the cables that may have lost a request, and says whether a switch failed to answer for itself.
-fn blame(survey: &mut Survey, setback: &Setback) -> bool {
-    let target = setback.job.end().site;
+fn blame(survey: &mut Survey, setback: &mut Setback) -> bool {
+    let target = setback.job.end().node;
     // Silence to these may be the far device's, or mean only that the attribute is unknown.
     let is_excusable = matches!(setback.job.ask, Ask::Probe | Ask::Pivot | Ask::ExtendedPortInfo);
-    let is_silent_switch = survey.site(target).is_switch() && !is_excusable;
+    let is_silent_switch = survey.node(target).is_switch() && !is_excusable;
     for entry in routing::entries(survey, &setback.route) {
-        let site = survey.site(entry.site);
-        if site.is_switch() && (is_lossy(site) || is_silent_switch && entry.site == target) {
+        let node = survey.node(entry.node);
+        setback.was_lossy |= node.is_switch() && is_lossy(node);
+        if node.is_switch() && (is_lossy(node) || is_silent_switch && entry.node == target) {
             routing::suspect(survey, entry);
         }
     }
     is_silent_switch
 }
 
-/// Below one loss in twenty, four in a row are too rare to be the route's fault.
-fn is_lossy(site: &Site) -> bool {
-    site.resent_answers >= 2 && site.resent_answers * 20 >= site.answers
+/// Below one loss in eight, five or more in a row are too rare to be the route's fault.
+fn is_lossy(node: &FoundNode) -> bool {
+    node.resent_answers >= 3 && node.resent_answers * 8 >= node.answers
 }

@@ -1,16 +1,14 @@
 //! Routes over the cables that are known so far.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use super::survey::{End, SiteId, Survey};
-use crate::grow::{self, OutOfMemory, TryPush};
+use super::survey::{End, FoundId, Survey};
+use crate::grow::OutOfMemory;
 use crate::mad::Route;
+use crate::query::paths::{self, Exit, Path};
 
 /// Marks both ends of the cable at `end`.
 pub(super) fn suspect(survey: &mut Survey, end: End) {
-    for end in std::iter::once(end).chain(survey.socket(end).peer) {
-        survey.socket_mut(end).is_suspect = true;
+    for end in std::iter::once(end).chain(survey.port(end).peer) {
+        survey.port_mut(end).is_suspect = true;
     }
 }
 
@@ -18,77 +16,53 @@ pub(super) fn suspect(survey: &mut Survey, end: End) {
 pub(super) fn entries(survey: &Survey, route: &Route) -> impl Iterator<Item = End> + use<> {
     let mut entries = [None; Route::MAX_HOPS];
     if let Some(hub) = survey.hub() {
-        let mut site = hub.end.site;
+        let mut node = hub.end.node;
         for (entry, &port) in entries.iter_mut().zip(route.hops().iter().skip(hub.route.hops().len())) {
-            *entry = (port <= survey.site(site).info.port_count()).then(|| survey.socket(site.at(port)).peer).flatten();
+            *entry = (port <= survey.node(node).info.port_count()).then(|| survey.port(node.at(port)).peer).flatten();
             let Some(end) = entry else { break };
-            site = end.site;
+            node = end.node;
         }
     }
     entries.into_iter().map_while(|entry| entry)
 }
 
 pub(super) fn suspects_on(survey: &Survey, route: &Route) -> usize {
-    entries(survey, route).filter(|&entry| survey.socket(entry).is_suspect).count()
+    entries(survey, route).filter(|&entry| survey.port(entry).is_suspect).count()
 }
 
-/// The cables by which a request can leave `site` for a switch.
-fn exits(survey: &Survey, site: SiteId) -> impl Iterator<Item = (End, End)> {
-    let cables = survey
-        .ends(site)
-        .filter(|&near| survey.forwards(near))
-        .filter_map(|near| Some((near, survey.socket(near).peer?)));
-    cables.filter(|(_, far)| survey.site(far.site).is_switch())
+/// The cheapest path from the hub to each switch. `weigh` says whether a cable is suspect, or `None` to leave it out.
+fn cheapest(survey: &Survey, weigh: impl Fn(End, End) -> Option<bool>) -> Result<Vec<Option<Path>>, OutOfMemory> {
+    let hub = survey.hub().map(|hub| {
+        (hub.end.node.index(), Path { route: hub.route, entry: survey.node(hub.end.node).entry, suspects: 0 })
+    });
+    paths::cheapest(survey.nodes.len(), hub, |node| {
+        survey.ends(FoundId::new(node)).filter(|&near| survey.forwards(near)).filter_map(|near| {
+            let far = survey.port(near).peer.filter(|far| survey.node(far.node).is_switch())?;
+            Some(Exit { port: near.port, to: far.node.index(), entry: far.port, is_suspect: weigh(near, far)? })
+        })
+    })
 }
 
 /// Sets each switch's distance from the hub, since it may first have been found by a longer way.
 pub(super) fn measure_distances(survey: &mut Survey) -> Result<(), OutOfMemory> {
-    let mut distances = grow::filled(survey.sites.len(), None)?;
-    let mut reached = grow::collect(survey.hub().map(|hub| (hub.end.site, 0)))?;
-    let mut next = 0;
-    while let Some(&(site, distance)) = reached.get(next) {
-        next += 1;
-        distances[site.index()] = Some(distance);
-        for (_, far) in exits(survey, site) {
-            if distances[far.site.index()].is_none() {
-                distances[far.site.index()] = Some(distance + 1);
-                reached.try_push((far.site, distance + 1))?;
-            }
+    let to_hub = survey.hub().map_or(0, |hub| hub.route.hops().len());
+    for (id, path) in survey.node_ids().zip(cheapest(survey, |_, _| Some(false))?) {
+        if let Some(path) = path {
+            survey.node_mut(id).distance = (path.route.hops().len() - to_hub) as u32;
         }
-    }
-    for (site, distance) in reached {
-        survey.site_mut(site).distance = distance;
     }
     Ok(())
 }
 
 /// Gives each switch the route with the fewest suspect cables, and then the fewest hops, unless its own is as good.
 pub(super) fn improve_routes(survey: &mut Survey) -> Result<(), OutOfMemory> {
-    type Cost = (usize, usize);
-    let Some(hub) = survey.hub() else { return Ok(()) };
-    let mut best: Vec<Option<(Cost, Route, u8)>> = grow::filled(survey.sites.len(), None)?;
-    let hub_cost = (0, hub.route.hops().len());
-    best[hub.end.site.index()] = Some((hub_cost, hub.route, survey.site(hub.end.site).entry));
-    let mut frontier = BinaryHeap::from([Reverse((hub_cost, hub.end.site))]);
-    while let Some(Reverse((cost, site))) = frontier.pop() {
-        let Some((_, route, _)) = best[site.index()].filter(|best| best.0 == cost) else { continue };
-        for (near, far) in exits(survey, site).filter(|(_, far)| !survey.site(far.site).has_moved) {
-            let Some(onward) = survey.onward(&route, near.port) else { break };
-            let cost = (cost.0 + usize::from(survey.socket(near).is_suspect), cost.1 + 1);
-            if best[far.site.index()].as_ref().is_none_or(|best| cost < best.0) {
-                best[far.site.index()] = Some((cost, onward, far.port));
-                frontier.try_reserve(1)?;
-                frontier.push(Reverse((cost, far.site)));
-            }
-        }
-    }
-
-    for (id, best) in survey.site_ids().zip(best) {
-        let Some((cost, route, entry)) = best else { continue };
-        let current = &survey.site(id).route;
-        if cost < (suspects_on(survey, current), current.hops().len()) {
-            let site = survey.site_mut(id);
-            (site.route, site.entry, site.answers, site.resent_answers) = (route, entry, 0, 0);
+    let paths = cheapest(survey, |near, far| (!survey.node(far.node).has_moved).then(|| survey.port(near).is_suspect))?;
+    for (id, path) in survey.node_ids().zip(paths) {
+        let current = &survey.node(id).route;
+        if let Some(path) = path.filter(|path| path.cost() < (suspects_on(survey, current), current.hops().len())) {
+            let route = survey.as_sent(path.route);
+            let node = survey.node_mut(id);
+            (node.route, node.entry, node.answers, node.resent_answers) = (route, path.entry, 0, 0);
         }
     }
     Ok(())

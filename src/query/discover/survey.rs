@@ -9,7 +9,7 @@ use crate::grow::{self, Map, OutOfMemory, TryPush, table_id};
 use crate::mad::{Data, Description, NodeInfo, NodeKind, PortInfo, Route, SwitchInfo};
 
 table_id! {
-    pub(super) SiteId
+    pub(super) FoundId
 }
 
 table_id! {
@@ -23,18 +23,18 @@ table_id! {
 /// One end of a cable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct End {
-    pub site: SiteId,
+    pub node: FoundId,
     pub port: u8,
 }
 
-impl SiteId {
+impl FoundId {
     pub fn at(self, port: u8) -> End {
-        End { site: self, port }
+        End { node: self, port }
     }
 }
 
 /// A node that has answered.
-pub(super) struct Site {
+pub(super) struct FoundNode {
     /// Its first answer.
     pub info: NodeInfo,
     pub switch_info: SwitchInfo,
@@ -51,17 +51,17 @@ pub(super) struct Site {
     pub has_moved: bool,
     /// It had to be read by another route, so the order must not enter it by a suspect cable.
     pub was_rerouted: bool,
-    first_socket: u32,
+    first_port: u32,
 }
 
-impl Site {
+impl FoundNode {
     pub fn is_switch(&self) -> bool {
         self.info.kind() == NodeKind::Switch
     }
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Socket {
+pub(super) struct FoundPort {
     /// Where this port itself was seen to lead: by a probe out of it, or by entering its node here.
     pub seen: Option<End>,
     pub was_entered: bool,
@@ -88,11 +88,11 @@ pub(super) struct Origin {
 }
 
 pub(super) struct Survey {
-    pub sites: Vec<Site>,
-    pub sockets: Vec<Socket>,
+    pub nodes: Vec<FoundNode>,
+    pub ports: Vec<FoundPort>,
     readings: Vec<Reading>,
     extended: Vec<Data>,
-    by_guid: Map<u64, SiteId>,
+    by_guid: Map<u64, FoundId>,
     /// The node that `from` names, once it has answered.
     pub start: Option<Origin>,
     /// When the start is a far adapter, the port that it is cabled to.
@@ -106,8 +106,8 @@ pub(super) struct Survey {
 impl Survey {
     pub fn new(options: &ScanOptions, local_lid: u16) -> Self {
         Self {
-            sites: Vec::new(),
-            sockets: Vec::new(),
+            nodes: Vec::new(),
+            ports: Vec::new(),
             readings: Vec::new(),
             extended: Vec::new(),
             by_guid: Map::default(),
@@ -120,50 +120,50 @@ impl Survey {
         }
     }
 
-    pub fn site(&self, id: SiteId) -> &Site {
-        &self.sites[id.index()]
+    pub fn node(&self, id: FoundId) -> &FoundNode {
+        &self.nodes[id.index()]
     }
 
-    pub fn site_mut(&mut self, id: SiteId) -> &mut Site {
-        &mut self.sites[id.index()]
+    pub fn node_mut(&mut self, id: FoundId) -> &mut FoundNode {
+        &mut self.nodes[id.index()]
     }
 
-    pub fn site_ids(&self) -> impl Iterator<Item = SiteId> + use<> {
-        (0..self.sites.len()).map(SiteId::new)
+    pub fn node_ids(&self) -> impl Iterator<Item = FoundId> + use<> {
+        (0..self.nodes.len()).map(FoundId::new)
     }
 
-    /// Every port of `site` but port 0.
-    pub fn ends(&self, site: SiteId) -> impl Iterator<Item = End> + use<> {
-        (1..=self.site(site).info.port_count()).map(move |port| site.at(port))
+    /// Every port of `node` but port 0.
+    pub fn ends(&self, node: FoundId) -> impl Iterator<Item = End> + use<> {
+        (1..=self.node(node).info.port_count()).map(move |port| node.at(port))
     }
 
-    pub fn find(&self, guid: u64) -> Option<SiteId> {
+    pub fn find(&self, guid: u64) -> Option<FoundId> {
         self.by_guid.get(&guid).copied()
     }
 
-    pub fn socket_index(&self, end: End) -> usize {
-        self.site(end.site).first_socket as usize + usize::from(end.port)
+    pub fn port_index(&self, end: End) -> usize {
+        self.node(end.node).first_port as usize + usize::from(end.port)
     }
 
-    pub fn socket(&self, end: End) -> &Socket {
-        &self.sockets[self.socket_index(end)]
+    pub fn port(&self, end: End) -> &FoundPort {
+        &self.ports[self.port_index(end)]
     }
 
-    pub fn socket_mut(&mut self, end: End) -> &mut Socket {
-        let index = self.socket_index(end);
-        &mut self.sockets[index]
+    pub fn port_mut(&mut self, end: End) -> &mut FoundPort {
+        let index = self.port_index(end);
+        &mut self.ports[index]
     }
 
-    pub fn add_site(&mut self, info: NodeInfo, route: Route, distance: u32) -> Result<SiteId, Error> {
-        let first_socket = self.sockets.len();
-        let socket_count = first_socket + usize::from(info.port_count()) + 1;
-        if self.sites.len() == MAX_NODES || socket_count > MAX_PORTS {
+    pub fn add_node(&mut self, info: NodeInfo, route: Route, distance: u32) -> Result<FoundId, Error> {
+        let first_port = self.ports.len();
+        let port_total = first_port + usize::from(info.port_count()) + 1;
+        if self.nodes.len() == MAX_NODES || port_total > MAX_PORTS {
             return Err(Error::TooLarge);
         }
-        let id = SiteId::new(self.sites.len());
-        grow::extend_to(&mut self.sockets, socket_count, Socket::default())?;
+        let id = FoundId::new(self.nodes.len());
+        grow::extend_to(&mut self.ports, port_total, FoundPort::default())?;
         grow::insert(&mut self.by_guid, info.guid(), id)?;
-        self.sites.try_push(Site {
+        self.nodes.try_push(FoundNode {
             info,
             switch_info: SwitchInfo([0; 64]),
             description: Description([0; 64]),
@@ -174,18 +174,18 @@ impl Survey {
             resent_answers: 0,
             has_moved: false,
             was_rerouted: false,
-            first_socket: first_socket as u32,
+            first_port: first_port as u32,
         })?;
         Ok(id)
     }
 
     fn reading(&self, end: End) -> Option<&Reading> {
-        self.socket(end).reading.map(|id| &self.readings[id.index()])
+        self.port(end).reading.map(|id| &self.readings[id.index()])
     }
 
     fn reading_mut(&mut self, end: End) -> Result<&mut Reading, OutOfMemory> {
         let next = ReadingId::new(self.readings.len());
-        let id = *self.socket_mut(end).reading.get_or_insert(next);
+        let id = *self.port_mut(end).reading.get_or_insert(next);
         if id == next {
             self.readings.try_push(Reading { guid: 0, info: None, extended: None })?;
         }
@@ -202,8 +202,8 @@ impl Survey {
     }
 
     pub fn port_guid(&self, end: End) -> u64 {
-        let site = self.site(end.site);
-        self.reading(end).filter(|_| !site.is_switch()).map_or(site.info.port_guid(), |reading| reading.guid)
+        let node = self.node(end.node);
+        self.reading(end).filter(|_| !node.is_switch()).map_or(node.info.port_guid(), |reading| reading.guid)
     }
 
     pub fn port_info(&self, end: End) -> Option<&PortInfo> {
@@ -226,14 +226,14 @@ impl Survey {
 
     /// The port that holds `end`'s LID and capabilities: itself, or port 0 on a switch.
     pub fn end_port(&self, end: End) -> End {
-        if self.site(end.site).is_switch() { end.site.at(0) } else { end }
+        if self.node(end.node).is_switch() { end.node.at(0) } else { end }
     }
 
     pub fn needs_extended(&self, end: End) -> bool {
         let capabilities = self.port_info(self.end_port(end)).unwrap_or(&PortInfo::MISSING);
         self.wants_extended
             && self.port_info(end).is_some_and(|info| info.may_be_fdr10(capabilities))
-            && self.site(end.site).info.has_extended_port_info()
+            && self.node(end.node).info.has_extended_port_info()
     }
 
     /// The node from which all routes spread.
@@ -243,35 +243,39 @@ impl Survey {
 
     /// Whether a request can go on out of `end`. None passes through an adapter, unless it is sent there.
     pub fn forwards(&self, end: End) -> bool {
-        if self.site(end.site).is_switch() {
+        if self.node(end.node).is_switch() {
             return end.port != 0;
         }
         self.from.lid().is_none() && self.from.hops().is_empty() && self.start.is_some_and(|start| start.end == end)
     }
 
-    pub fn is_within_max_hops(&self, site: SiteId) -> bool {
-        self.max_hops.is_none_or(|limit| self.site(site).distance < limit.get())
+    pub fn is_within_max_hops(&self, node: FoundId) -> bool {
+        self.max_hops.is_none_or(|limit| self.node(node).distance < limit.get())
     }
 
     /// `route` continued through `port`, unless that is too long.
     pub fn onward(&self, route: &Route, port: u8) -> Option<Route> {
-        Some(route.through(&[port])?.sent_from(self.local_lid))
+        Some(self.as_sent(route.through(&[port])?))
+    }
+
+    pub fn as_sent(&self, route: Route) -> Route {
+        route.sent_from(self.local_lid)
     }
 
     /// The route out of `end`, to whatever it is cabled to.
     pub fn route_beyond(&self, end: End) -> Option<Route> {
-        self.onward(&self.site(end.site).route, end.port)
+        self.onward(&self.node(end.node).route, end.port)
     }
 
     /// The route by which `end` is read. An adapter answers only for the port that a request arrives at.
     pub fn route_to(&self, end: End) -> Option<Route> {
-        let site = self.site(end.site);
-        if site.is_switch() {
-            return Some(site.route);
+        let node = self.node(end.node);
+        if node.is_switch() {
+            return Some(node.route);
         }
         match [&self.start, &self.pivot].into_iter().flatten().find(|origin| origin.end == end) {
             Some(origin) => Some(origin.route),
-            None => self.route_beyond(self.socket(end).seen?),
+            None => self.route_beyond(self.port(end).seen?),
         }
     }
 }

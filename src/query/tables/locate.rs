@@ -2,9 +2,10 @@
 //!
 //! A route is built only on one that has just been seen to work, so a dead switch costs no table but its own.
 
-use crate::fabric::{Fabric, Node, Port};
+use crate::fabric::{Fabric, Node, NodeId};
 use crate::grow::{self, OutOfMemory};
 use crate::mad::Route;
+use crate::query::paths::{self, Exit, Path};
 
 /// How many routes a switch gets before it counts as dead.
 const MOST_ROUTES: usize = 3;
@@ -19,6 +20,7 @@ struct Whereabouts {
 }
 
 pub(super) struct Locator<'a> {
+    fabric: &'a Fabric,
     /// The local port, if it is in the fabric.
     home: Option<(Node<'a>, u8)>,
     /// By node.
@@ -27,7 +29,7 @@ pub(super) struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(fabric: &'a Fabric) -> Result<Self, OutOfMemory> {
-        Ok(Self { home: None, nodes: grow::filled(fabric.nodes().len(), Whereabouts::default())? })
+        Ok(Self { fabric, home: None, nodes: grow::filled(fabric.nodes().len(), Whereabouts::default())? })
     }
 
     pub fn set_home(&mut self, node: Node<'a>, port: u8) {
@@ -46,26 +48,44 @@ impl<'a> Locator<'a> {
         self.nodes[switch.id().index()].is_confirmed = is_confirmed;
     }
 
-    /// Gives `switch` the best route that it has not had yet, and says whether there was one.
-    pub fn try_another(&mut self, switch: Node<'_>) -> bool {
-        let entries = self.nodes[switch.id().index()].entries;
-        let Some(turn) = entries.iter().position(Option::is_none) else { return false };
-        let is_home = self.home.is_some_and(|(home, _)| home.id() == switch.id());
-        let own = switch.route().copied().or(is_home.then(Route::default)).map(|route| (0, route));
-        let cabled = switch.cables().filter_map(|(near, far)| Some((near.number(), self.route_out_of(far)?)));
-        let untried = own.into_iter().chain(cabled).filter(|(entry, _)| !entries.contains(&Some(*entry)));
-        let Some((entry, route)) = untried.min_by_key(|(entry, route)| (*entry != 0, route.hops().len())) else {
+    /// For each node, the best path that it has not had yet: one hop on from the local port or a confirmed switch.
+    pub fn untried_paths(&self) -> Result<Vec<Option<Path>>, OutOfMemory> {
+        let is_home = |node: Node<'_>| self.home.is_some_and(|(home, _)| home == node);
+        let leads_on = |node: Node<'_>| if node.is_switch() { self.is_confirmed(node) } else { is_home(node) };
+        let origins = self.fabric.nodes().filter(|&node| leads_on(node));
+        let origins = origins.map(|node| (node.id().index(), Path { route: self.route(node), entry: 0, suspects: 0 }));
+        paths::cheapest(self.nodes.len(), origins, |index| {
+            let node = self.fabric.node(NodeId::new(index));
+            let cables = node.cables().filter(move |(near, far)| {
+                let can_leave = leads_on(node) && (node.is_switch() || self.home == Some((node, near.number())));
+                can_leave
+                    && far.node().is_switch()
+                    && !self.is_confirmed(far.node())
+                    && !self.has_tried(far.node(), far.number())
+            });
+            cables.map(|(near, far)| Exit {
+                port: near.number(),
+                to: far.node().id().index(),
+                entry: far.number(),
+                is_suspect: false,
+            })
+        })
+    }
+
+    /// Gives `switch` the scan's own route or else `path`, and says whether it had one that was left to try.
+    pub fn try_another(&mut self, switch: Node<'_>, path: Option<Path>) -> bool {
+        let is_home = self.home.is_some_and(|(home, _)| home == switch);
+        let own = switch.route().copied().or(is_home.then(Route::default)).filter(|_| !self.has_tried(switch, 0));
+        let Some((entry, route)) = own.map(|route| (0, route)).or(path.map(|path| (path.entry, path.route))) else {
             return false;
         };
         let whereabouts = &mut self.nodes[switch.id().index()];
-        (whereabouts.route, whereabouts.entries[turn]) = (route, Some(entry));
+        let Some(turn) = whereabouts.entries.iter_mut().find(|turn| turn.is_none()) else { return false };
+        (whereabouts.route, *turn) = (route, Some(entry));
         true
     }
 
-    fn route_out_of(&self, exit: Port<'_>) -> Option<Route> {
-        let node = exit.node();
-        let is_local_port = self.home.is_some_and(|(home, port)| (home.id(), port) == (node.id(), exit.number()));
-        let leads_on = if node.is_switch() { self.is_confirmed(node) } else { is_local_port };
-        leads_on.then(|| self.route(node).through(&[exit.number()]))?
+    fn has_tried(&self, switch: Node<'_>, entry: u8) -> bool {
+        self.nodes[switch.id().index()].entries.contains(&Some(entry))
     }
 }

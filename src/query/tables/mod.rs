@@ -14,7 +14,7 @@ use crate::session::{AgentId, Answer, Failure, Queue, RequestOptions, Session, T
 
 const BLOCK_LEN: usize = size_of::<Data>();
 
-/// How many tables are held at once. It is the widest window, so that one request each can fill it.
+/// How many tables are held at once. One request for each fills the widest window, even if most are slow.
 const MOST_OPEN: usize = 128;
 
 /// How many of one switch's blocks are asked for at once.
@@ -87,13 +87,13 @@ struct Job {
 }
 
 impl Job {
-    fn lane(self) -> AgentId {
+    fn agent(self) -> AgentId {
         AgentId::new(self.reading as usize)
     }
 
     fn enqueue(reading: usize, ask: Ask, queue: &mut Queue<Self>) -> Result<(), Error> {
         let job = Self { reading: reading as u32, ask };
-        Ok(queue.push(job.lane(), job)?)
+        Ok(queue.push(job.agent(), job)?)
     }
 }
 
@@ -167,7 +167,7 @@ impl Work for Reader<'_, '_> {
     }
 
     fn target(&self, job: Job) -> Target {
-        Target::agent(job.lane())
+        Target::agent(job.agent())
     }
 
     fn is_plausible(&self, job: Job, data: &Data) -> bool {
@@ -224,10 +224,11 @@ impl Work for Reader<'_, '_> {
             return Job::enqueue(0, Ask::Home, queue);
         }
         self.waiting.clear();
+        let paths = self.locator.untried_paths()?;
         for (position, reading) in self.readings.iter().enumerate().filter(|(_, reading)| !reading.is_done) {
             if self.locator.is_confirmed(reading.switch) {
                 self.waiting.try_push(position)?;
-            } else if self.locator.try_another(reading.switch) {
+            } else if self.locator.try_another(reading.switch, paths[reading.switch.id().index()]) {
                 Job::enqueue(position, Ask::Identity, queue)?;
             }
         }
