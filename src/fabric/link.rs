@@ -51,6 +51,24 @@ pub struct Link {
     pub width: u8,
 }
 
+impl Link {
+    /// Its nominal data rate in Gb/s, without the line code's share: 32 for `4xQDR`, and 200 for `4xHDR`.
+    pub fn gigabits(self) -> u32 {
+        let per_lane = match self.speed {
+            Speed::Sdr => 2,
+            Speed::Ddr => 4,
+            Speed::Qdr => 8,
+            Speed::Fdr10 => 10,
+            Speed::Fdr => 14,
+            Speed::Edr => 25,
+            Speed::Hdr => 50,
+            Speed::Ndr => 100,
+            Speed::Xdr => 200,
+        };
+        per_lane * u32::from(self.width)
+    }
+}
+
 impl fmt::Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}x{}", self.width, self.speed.name())

@@ -65,6 +65,25 @@ impl ProblemKind {
         Self::OneSidedCable,
     ];
 
+    /// Its name in snake case, such as `no_answer`. Reports for programs use it, so it never changes.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::NoAnswer => "no_answer",
+            Self::BadStatus => "bad_status",
+            Self::MalformedAnswer => "malformed_answer",
+            Self::RouteTooLong => "route_too_long",
+            Self::DuplicateNodeGuid => "duplicate_node_guid",
+            Self::DuplicatePortGuid => "duplicate_port_guid",
+            Self::DuplicateLid => "duplicate_lid",
+            Self::IncompleteCacheRecord => "incomplete_cache_record",
+            Self::FabricChanged => "fabric_changed",
+            Self::LocalLinkDown => "local_link_down",
+            Self::LooseEnd => "loose_end",
+            Self::MissingRecord => "missing_record",
+            Self::OneSidedCable => "one_sided_cable",
+        }
+    }
+
     /// Whether a problem of this kind makes a fabric [partial](Completeness::Partial).
     pub fn is_gap(self) -> bool {
         !matches!(self, Self::DuplicatePortGuid | Self::DuplicateLid)
