@@ -92,7 +92,7 @@ impl Records for ModelRecords<'_> {
     }
 
     fn extended(&self, port: PortId) -> Option<Data> {
-        self.fabric.port(port).extended_info().copied().filter(|data| *data != [0; 64])
+        self.fabric.port(port).extended_info().copied()
     }
 
     fn problems(&self) -> &[Problem] {
