@@ -49,6 +49,14 @@ enum ibnd_problem_kind {
    * The route to a switch came to lead somewhere else during the scan.
    */
   IBND_PROBLEM_FABRIC_CHANGED = 9,
+  /**
+   * The link of the port that scanned is down, so only the local node was seen.
+   */
+  IBND_PROBLEM_LOCAL_LINK_DOWN = 10,
+  /**
+   * In a cache file that lists no problems, a switch port is up, but what it leads to is missing.
+   */
+  IBND_PROBLEM_LOOSE_END = 11,
 };
 
 /**
@@ -56,7 +64,7 @@ enum ibnd_problem_kind {
  */
 enum ibnd_completeness {
   /**
-   * It came from a stock cache file, which does not say.
+   * It came from a stock cache file, which does not say, and shows no gap.
    */
   IBND_FABRIC_UNKNOWN = 0,
   /**

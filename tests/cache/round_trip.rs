@@ -7,8 +7,8 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::*;
 
-/// A random fabric, scanned under loss, in which some port GUIDs clash.
-fn troubled(seed: u64, size: usize, loss: f64, clashes: &[(usize, usize)]) -> Fabric {
+/// A random fabric, scanned under loss, in which some port GUIDs clash. A scan that loses its start gives none.
+fn troubled(seed: u64, size: usize, loss: f64, clashes: &[(usize, usize)]) -> Option<Fabric> {
     let mut topology = shapes::random(seed, size);
     let count = topology.nodes.len();
     for &(node, other) in clashes {
@@ -16,7 +16,7 @@ fn troubled(seed: u64, size: usize, loss: f64, clashes: &[(usize, usize)]) -> Fa
     }
     let mut wire = Wire::with_faults(topology, Faults { loss, ..Faults::default() }, seed);
     wire.faults.blocks.insert(((1, 1), Attribute::SWITCH_INFO), Some(0x1C));
-    Fabric::scan_with(&mut wire, &ScanOptions::default(), |_| {}).unwrap_or_else(|_| shapes::random(seed, size).scan())
+    Fabric::scan_with(&mut wire, &ScanOptions::default(), |_| {}).ok()
 }
 
 proptest! {
@@ -27,6 +27,8 @@ proptest! {
         seed in any::<u64>(), size in 1..20_usize, loss in 0.0..0.4, clashes in proptest::collection::vec(any::<(usize, usize)>(), 0..3),
     ) {
         let scanned = troubled(seed, size, loss, &clashes);
+        prop_assume!(scanned.is_some());
+        let scanned = scanned.unwrap();
         let loaded = load(&bytes_of(&scanned)).unwrap();
         prop_assert_eq!(describe(&loaded), describe(&scanned));
         prop_assert!(loaded.nodes().all(|node| node.route().is_none()) && loaded.packets_sent() == 0);
@@ -65,7 +67,8 @@ fn a_stock_file_stays_unknown_when_saved_again() {
 
 #[test]
 fn a_later_trailer_loads_as_far_as_it_is_understood() {
-    let scanned = troubled(4, 6, 0.0, &[]);
+    let scanned = troubled(4, 6, 0.0, &[(2, 3)]).unwrap();
+    assert!(!scanned.problems().is_empty());
     let bytes = bytes_of(&scanned);
     let (records, trailer) = bytes.split_at(stock_part(&bytes).len());
     let sections = [&99_u32.to_le_bytes()[..], &3_u32.to_le_bytes(), b"new", &trailer[16..trailer.len() - 20]].concat();
@@ -91,4 +94,26 @@ fn signals_and_short_reads_change_nothing() {
     for file in [released::OURS, stock_part(released::OURS)] {
         assert_eq!(describe(&Fabric::read_from(Trickle(file, false)).unwrap()), describe(&load(file).unwrap()));
     }
+}
+
+#[test]
+fn a_stock_file_is_partial_if_a_link_leads_nowhere() {
+    let mut topology = Topology::default();
+    let (home, switch, silent) =
+        (topology.add_host("home"), topology.add_switch(4, "leaf"), topology.add_host("silent"));
+    topology.cable(home, switch);
+    topology.plug((switch, 3), (silent, 1));
+    let mut faults = Faults::default();
+    faults.blocks.insert(((silent, 1), Attribute::NODE_INFO), None);
+    let scanned = Fabric::scan_with(&mut Wire::with_faults(topology, faults, 1), &ScanOptions::default(), |_| {});
+    let ours = bytes_of(&scanned.unwrap());
+    let problems = |fabric: &Fabric| -> Vec<_> {
+        assert_eq!(fabric.completeness(), Completeness::Partial);
+        fabric.problems().iter().map(|problem| (problem.kind, problem.place.unwrap().port)).collect()
+    };
+
+    assert_eq!(problems(&load(&ours).unwrap()), [(ProblemKind::NoAnswer, Some(3))]);
+    let stocks = load(stock_part(&ours)).unwrap();
+    assert_eq!(problems(&stocks), [(ProblemKind::LooseEnd, Some(3))]);
+    assert_eq!(problems(&load(&bytes_of(&stocks)).unwrap()), problems(&stocks));
 }
