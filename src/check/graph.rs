@@ -1,30 +1,31 @@
 //! The switches of a fabric and the port groups between them, numbered densely.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::fabric::{Fabric, Node, Port};
-use crate::grow::{self, OutOfMemory, TryPush};
 use crate::mad::NodeKind;
 
 /// The cables from one switch to another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Group {
     pub far: usize,
-    pub size: u8,
+    pub size: u32,
 }
 
 /// How many of a switch's ports lead to each kind of end node.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Attached {
-    pub hosts: u8,
-    pub aggregation_nodes: u8,
-    pub routers: u8,
+    pub hosts: u32,
+    pub routers: u32,
 }
 
+/// A "switch" here is a chip, or in a graph [of boxes](Self::of_boxes) all the chips of one.
 pub(super) struct Graph<'a> {
     pub fabric: &'a Fabric,
-    /// By GUID, so that results don't depend on where the scan started.
+    /// Each switch's first chip. They are by GUID, so that results don't depend on where the scan started.
     pub switches: Vec<Node<'a>>,
+    chips: Vec<Vec<Node<'a>>>,
     pub attached: Vec<Attached>,
     /// Switch by switch, and within a switch by far end.
     pub groups: Vec<Group>,
@@ -44,33 +45,65 @@ pub(super) fn cables(switch: Node<'_>) -> impl Iterator<Item = (Port<'_>, Port<'
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(fabric: &'a Fabric) -> Result<Self, OutOfMemory> {
-        let mut switches = grow::collect(fabric.switches())?;
-        switches.sort_unstable_by_key(|switch| (switch.guid(), switch.id()));
-        let mut positions = grow::filled(fabric.nodes().len(), None)?;
-        for (position, switch) in switches.iter().enumerate() {
-            positions[switch.id().index()] = Some(position as u32);
+    pub fn of_chips(fabric: &'a Fabric) -> Self {
+        Self::of(fabric, fabric.switches().map(|chip| vec![chip]).collect())
+    }
+
+    /// The graph in which a director or a multi-plane switch is one switch, if the fabric has any.
+    pub fn of_boxes(fabric: &'a Fabric) -> Option<Self> {
+        let boxes = fabric.boxes();
+        let has_any = boxes.iter().any(|chassis| chassis.nodes().len() > 1);
+        has_any.then(|| Self::of(fabric, boxes.iter().map(|chassis| chassis.nodes().to_vec()).collect()))
+    }
+
+    fn of(fabric: &'a Fabric, mut chips: Vec<Vec<Node<'a>>>) -> Self {
+        chips.iter_mut().for_each(|chips| chips.sort_by_cached_key(|chip| (chip.chip(), chip.guid())));
+        chips.sort_by_cached_key(|chips| (chips[0].guid(), chips[0].id()));
+        let mut positions = vec![None; fabric.nodes().len()];
+        for (position, chips) in chips.iter().enumerate() {
+            chips.iter().for_each(|chip| positions[chip.id().index()] = Some(position as u32));
         }
 
-        let mut attached = grow::filled(switches.len(), Attached::default())?;
+        let mut attached = vec![Attached::default(); chips.len()];
         let (mut groups, mut group_starts, mut far_ends) = (Vec::new(), vec![0], Vec::new());
-        for (&switch, attached) in switches.iter().zip(&mut attached) {
+        for (position, (chips, attached)) in (0..).zip(chips.iter().zip(&mut attached)) {
             far_ends.clear();
-            for far in cables(switch).map(|(_, far)| far.node()) {
+            for far in chips.iter().flat_map(|&chip| cables(chip)).map(|(_, far)| far.node()) {
                 match far.kind() {
-                    NodeKind::Switch => far_ends.extend(positions[far.id().index()]),
-                    NodeKind::Adapter if far.is_host() => attached.hosts += 1,
-                    NodeKind::Adapter => attached.aggregation_nodes += 1,
+                    NodeKind::Switch => far_ends.extend(positions[far.id().index()].filter(|&far| far != position)),
+                    NodeKind::Adapter => attached.hosts += u32::from(far.is_host()),
                     NodeKind::Router | NodeKind::Other(_) => attached.routers += 1,
                 }
             }
             far_ends.sort_unstable();
-            for parallel in far_ends.chunk_by(PartialEq::eq) {
-                groups.try_push(Group { far: parallel[0] as usize, size: parallel.len() as u8 })?;
-            }
-            group_starts.try_push(groups.len())?;
+            let parallels = far_ends.chunk_by(PartialEq::eq);
+            groups.extend(parallels.map(|parallel| Group { far: parallel[0] as usize, size: parallel.len() as u32 }));
+            group_starts.push(groups.len());
         }
-        Ok(Self { fabric, switches, attached, groups, group_starts, positions })
+        let switches = chips.iter().map(|chips| chips[0]).collect();
+        Self { fabric, switches, chips, attached, groups, group_starts, positions }
+    }
+
+    pub fn chips(&self, switch: usize) -> &[Node<'a>] {
+        &self.chips[switch]
+    }
+
+    pub fn is_box(&self, switch: usize) -> bool {
+        self.chips[switch].len() > 1
+    }
+
+    pub fn hosts(&self, switch: usize) -> u32 {
+        self.attached[switch].hosts
+    }
+
+    /// The cables of all the chips of `switch`.
+    pub fn cables_of(&self, switch: usize) -> impl Iterator<Item = (Port<'a>, Port<'a>)> + Clone {
+        self.chips[switch].iter().flat_map(|&chip| cables(chip))
+    }
+
+    /// The ports of `switch` that are cabled to `far`.
+    pub fn ports_to(&self, switch: usize, far: usize) -> impl Iterator<Item = Port<'a>> + Clone {
+        self.cables_of(switch).filter(move |ends| self.position(ends.1.node()) == Some(far)).map(|ends| ends.0)
     }
 
     pub fn all(&self) -> Range<usize> {
@@ -105,21 +138,19 @@ impl<'a> Graph<'a> {
         self.groups_of(switch).binary_search_by_key(&far, |group| group.far).ok()
     }
 
-    /// Each switch's hops from the nearest of `seeds`, without the steps in `barred`.
-    pub fn distances(&self, seeds: &[usize], barred: &[(usize, usize)]) -> Result<Vec<Option<u32>>, OutOfMemory> {
-        let mut distances = grow::filled(self.switches.len(), None)?;
-        let mut reached = grow::with_capacity(self.switches.len())?;
-        reached.extend(seeds.iter().filter(|&&seed| distances[seed].replace(0).is_none()).map(|&seed| (seed, 0)));
-        let mut next = 0;
-        while let Some(&(switch, distance)) = reached.get(next) {
-            next += 1;
+    /// Each switch's hops from the nearest of `seeds`.
+    pub fn distances(&self, seeds: &[usize]) -> Vec<Option<u32>> {
+        let mut distances = vec![None; self.switches.len()];
+        let seeds = seeds.iter().filter(|&&seed| distances[seed].replace(0).is_none());
+        let mut reached: VecDeque<_> = seeds.map(|&seed| (seed, 0)).collect();
+        while let Some((switch, distance)) = reached.pop_front() {
             for far in self.neighbours(switch) {
-                if distances[far].is_none() && !barred.contains(&(switch, far)) {
+                if distances[far].is_none() {
                     distances[far] = Some(distance + 1);
-                    reached.push((far, distance + 1));
+                    reached.push_back((far, distance + 1));
                 }
             }
         }
-        Ok(distances)
+        distances
     }
 }

@@ -1,34 +1,28 @@
-//! From findings to the cable that would explain them.
+//! From findings to the cables that would explain them.
 
-use super::ranks::{Ranks, Way};
 use super::{Ranked, TreeFault, TreeFinding};
-use crate::check::port_list;
-use crate::format::NameMap;
-use crate::grow::{self, Map, OutOfMemory, TryPush};
+use crate::check::Severity;
+use crate::check::ranks::Layers;
+use crate::check::siblings::{self, CableFault, Socket};
+use crate::fabric::{NodeId, Port};
+use crate::grow::Map;
 
-/// One mistake that would explain some findings. It is an inference from the neighbouring switches.
+/// One cable that would explain some findings. It is an inference from the neighbouring switches.
+///
+/// Each end has its [port](Ranked::port), where that is known.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Cause<'a> {
     /// A cable from `from` goes `to` one switch, and `belongs` on another.
     Moved { from: Ranked<'a>, to: Ranked<'a>, belongs: Ranked<'a> },
-    /// There is a cable too many between two switches.
+    /// Two switches have a cable that their siblings lack. Where it belongs is not known.
     Extra { from: Ranked<'a>, to: Ranked<'a> },
     /// A cable between two switches is missing or down.
     Missing { from: Ranked<'a>, to: Ranked<'a> },
 }
 
 impl<'a> Cause<'a> {
-    /// A stable name, such as `moved_cable`.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Moved { .. } => "moved_cable",
-            Self::Extra { .. } => "extra_cable",
-            Self::Missing { .. } => "missing_cable",
-        }
-    }
-
     /// The switches that have a cable too many between them.
     pub fn surplus(&self) -> Option<[Ranked<'a>; 2]> {
         match *self {
@@ -44,148 +38,82 @@ impl<'a> Cause<'a> {
             Self::Extra { .. } => None,
         }
     }
-
-    /// The cause as a sentence, safe for a terminal.
-    pub fn describe(&self, names: &NameMap) -> String {
-        let cable = |from: Ranked<'_>, to: Ranked<'_>| {
-            let which = if from.switch.cables_to(to.switch).count() == 1 { "the cable" } else { "one of the cables" };
-            format!("{which} from {}", from.label_group(to, names))
-        };
-        match *self {
-            Self::Moved { from, to, belongs } => {
-                format!("{} should go to {}", cable(from, to), with_free_ports(belongs, names))
-            }
-            Self::Extra { from, to } if from.rank.zip(to.rank).is_some_and(|(a, b)| a.abs_diff(b) != 1) => {
-                format!("there should be no cable from {}", from.label_group(to, names))
-            }
-            Self::Extra { from, to } => format!("{} does not belong", cable(from, to)),
-            Self::Missing { from, to } => {
-                let [from, to] = [from, to].map(|end| with_free_ports(end, names));
-                format!("a cable is missing or down between {from} and {to}")
-            }
-        }
-    }
 }
 
-/// Where few ports have no cable, they show where to look.
-fn with_free_ports(end: Ranked<'_>, names: &NameMap) -> String {
-    let free = end.switch.ports().filter(|port| port.number() != 0 && port.peer().is_none());
-    match free.clone().count() {
-        1..=4 => format!("{} [free: {}]", end.label(names), port_list(free)),
-        _ => end.label(names),
-    }
-}
-
-/// Two switches that have a cable too many, or too few.
-#[derive(Clone, Copy)]
-struct Oddity {
-    /// The one nearer the leaves first.
-    ends: [usize; 2],
-    is_surplus: bool,
-}
-
-/// Infers causes, and points each finding that one explains at it.
-pub(super) fn explain<'a>(
-    ranks: &Ranks<'_, 'a>,
-    findings: &mut [TreeFinding<'a>],
-) -> Result<Vec<Cause<'a>>, OutOfMemory> {
-    let (mut oddities, mut by_ends) = (Vec::new(), Map::default());
-    let mut overlaps = grow::filled(ranks.graph.switches.len(), 0)?;
-    // Counts of groups go first, since only they can tell a stray cable from a group that lacks some.
-    for of_groups in [false, true] {
-        for finding in findings.iter_mut().filter(|finding| finding.fault.far().is_some() == of_groups) {
-            let Some(switch) = finding.at.and_then(|at| ranks.graph.position(at.switch)) else { continue };
-            let far = finding.fault.far().and_then(|far| ranks.graph.position(far.switch));
-            let key = |far: usize| (switch.min(far), switch.max(far));
-            let (odd_ends, is_surplus) = match finding.fault {
-                TreeFault::CableRank { .. } => {
-                    // Never advise pulling a cable that a switch may hang by.
-                    let stands_alone = |end| ranks.of(end) == Some(0) || ranks.groups(end, Way::Up).next().is_some();
-                    (Vec::from_iter(far.filter(|&far| stands_alone(switch) && stands_alone(far))), true)
-                }
-                TreeFault::GroupSize { count, usual, .. } => {
-                    let is_near = |&far: &usize| count.abs_diff(usual) == 1 || by_ends.contains_key(&key(far));
-                    (Vec::from_iter(far.filter(is_near)), count > usual)
-                }
-                TreeFault::UpGroups { count, usual } => {
-                    (odd_neighbours(ranks, switch, Way::Up, usual, &mut overlaps), count > usual)
-                }
-                TreeFault::DownGroups { count, usual } => {
-                    (odd_neighbours(ranks, switch, Way::Down, usual, &mut overlaps), count > usual)
-                }
-                _ => continue,
-            };
-            for far in odd_ends {
-                let position = *grow::entry(&mut by_ends, key(far), oddities.len())?;
-                if position == oddities.len() {
-                    let ends = if ranks.of(switch) < ranks.of(far) { [far, switch] } else { [switch, far] };
-                    oddities.try_push(Oddity { ends, is_surplus })?;
-                }
-                finding.cause.get_or_insert(position);
-            }
-        }
-    }
-
-    let (causes, cause_of) = pair_up(ranks, &oddities)?;
-    findings.iter_mut().flat_map(|finding| &mut finding.cause).for_each(|cause| *cause = cause_of[*cause]);
-    Ok(causes)
-}
-
-/// The neighbours that `switch` has and its twin lacks, or the reverse.
-///
-/// A twin has the usual number of groups, and either all of this switch's neighbours or only those.
-/// `overlaps` is all zero before and after.
-fn odd_neighbours(ranks: &Ranks<'_, '_>, switch: usize, way: Way, usual: u8, overlaps: &mut [u8]) -> Vec<usize> {
-    let neighbours = |switch| ranks.groups(switch, way).map(|group| group.far);
-    let count = neighbours(switch).count() as u8;
-    // A switch that is further off was built differently, and not miscabled.
-    if count.abs_diff(usual) > (usual / 4).max(2) {
-        return Vec::new();
-    }
-    let peers = neighbours(switch).flat_map(|far| ranks.groups(far, way.back())).map(|group| group.far);
-    let twin = peers.clone().find(|&peer| {
-        overlaps[peer] += 1;
-        overlaps[peer] == count.min(usual) && neighbours(peer).count() == usize::from(usual)
-    });
-    peers.for_each(|peer| overlaps[peer] = 0);
-    let Some(twin) = twin else { return Vec::new() };
-    let (more, fewer) = if count > usual { (switch, twin) } else { (twin, switch) };
-    neighbours(more).filter(|&far| ranks.graph.group_to(fewer, far).is_none()).collect()
-}
-
-/// The causes, and each oddity's. Where a switch has just one surplus and one gap, a cable was moved.
-fn pair_up<'a>(ranks: &Ranks<'_, 'a>, oddities: &[Oddity]) -> Result<(Vec<Cause<'a>>, Vec<usize>), OutOfMemory> {
-    let mut at_switch = grow::filled(ranks.graph.switches.len(), Vec::new())?;
-    for (position, oddity) in oddities.iter().enumerate() {
-        oddity.ends.iter().try_for_each(|&end| at_switch[end].try_push(position))?;
-    }
+/// Infers the causes, and points each finding that one explains at it.
+pub(super) fn explain<'a>(layers: &Layers<'_, 'a>, findings: &mut [TreeFinding<'a>]) -> Vec<Cause<'a>> {
     let mut causes = Vec::new();
-    let mut cause_of = grow::filled(oddities.len(), None)?;
-    for (switch, here) in at_switch.iter().enumerate() {
-        let &[first, second] = here.as_slice() else { continue };
-        let (surplus, gap) = if oddities[first].is_surplus { (first, second) } else { (second, first) };
-        if oddities[surplus].is_surplus && !oddities[gap].is_surplus && cause_of[surplus].or(cause_of[gap]).is_none() {
-            let [to, belongs] = [surplus, gap].map(|oddity| {
-                let [a, b] = oddities[oddity].ends;
-                ranks.ranked(if a == switch { b } else { a })
-            });
-            (cause_of[surplus], cause_of[gap]) = (Some(causes.len()), Some(causes.len()));
-            causes.try_push(Cause::Moved { from: ranks.ranked(switch), to, belongs })?;
-        }
+    for finding in if findings.is_empty() { Vec::new() } else { siblings::check(layers) } {
+        add_causes(layers, &finding.fault, finding.severity, &mut causes);
     }
     // A cable that is there by mistake matters more than one that is down.
-    for surplus_first in [true, false] {
-        for (oddity, cause) in oddities.iter().zip(&mut cause_of) {
-            if cause.is_none() && oddity.is_surplus == surplus_first {
-                let [from, to] = oddity.ends.map(|end| ranks.ranked(end));
-                *cause = Some(causes.len());
-                causes.try_push(if oddity.is_surplus {
-                    Cause::Extra { from, to }
-                } else {
-                    Cause::Missing { from, to }
-                })?;
+    causes.sort_by_key(|cause| cause.surplus().is_none());
+
+    // A cause accounts for a group between its switches, and for a count of groups at either if it makes or ends one.
+    let mut by_place = Map::default();
+    for (position, cause) in causes.iter().enumerate() {
+        for (ends, size_if_sole) in cause.surplus().map(|it| (it, 1)).into_iter().chain(cause.gap().map(|it| (it, 0))) {
+            let is_sole = ends[0].switch.cables_to(ends[1].switch).count() <= size_if_sole;
+            for [near, far] in [ends, [ends[1], ends[0]]] {
+                let counts = is_sole.then_some(Place::Count(near.switch.id(), far.rank < near.rank));
+                for place in counts.into_iter().chain([Place::Group(near.switch.id(), far.switch.id())]) {
+                    by_place.entry(place).or_insert_with(Vec::new).push(position);
+                }
             }
         }
     }
-    Ok((causes, grow::collect(cause_of.into_iter().flatten())?))
+    let explainers = |finding: &TreeFinding<'a>| by_place.get(&Place::of(finding)?);
+    let mut explains = vec![false; causes.len()];
+    findings.iter().filter_map(explainers).flatten().for_each(|&cause| explains[cause] = true);
+    let kept: Vec<_> = (0..causes.len()).filter(|&cause| explains[cause]).collect();
+    for finding in findings {
+        finding.cause = explainers(finding).and_then(|causes| kept.binary_search(&causes[0]).ok());
+    }
+    kept.into_iter().map(|cause| causes[cause]).collect()
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Place {
+    Group(NodeId, NodeId),
+    /// A switch, and whether its groups going up are meant.
+    Count(NodeId, bool),
+}
+
+impl Place {
+    fn of(finding: &TreeFinding<'_>) -> Option<Self> {
+        let switch = finding.at?.switch.id();
+        match finding.fault {
+            TreeFault::UpGroups { .. } => Some(Self::Count(switch, true)),
+            TreeFault::DownGroups { .. } => Some(Self::Count(switch, false)),
+            fault => Some(Self::Group(switch, fault.far()?.switch.id())),
+        }
+    }
+}
+
+fn add_causes<'a>(layers: &Layers<'_, 'a>, fault: &CableFault<'a>, severity: Severity, causes: &mut Vec<Cause<'a>>) {
+    let ranked = |Socket { switch, port, .. }: Socket<'a>| Ranked {
+        switch,
+        rank: layers.graph.position(switch).and_then(|switch| layers.of(switch)),
+        port,
+    };
+    // Among parallel cables, the one that is meant may be unknown.
+    let ends = |port: Port<'a>, is_known: bool| {
+        [port, port.peer().unwrap_or(port)].map(|end| ranked(Socket::at(end.node(), is_known.then_some(end.number()))))
+    };
+    match fault {
+        CableFault::Moved { among, targets } => causes.extend(among.iter().zip(targets).map(|(&port, &target)| {
+            let [from, to] = ends(port, among.len() == targets.len());
+            Cause::Moved { from, to, belongs: ranked(target) }
+        })),
+        CableFault::Extra { among: cables } | CableFault::Crossing { cables, .. } if severity.is_fault() => {
+            let [from, to] = ends(cables[0], cables.len() == 1);
+            causes.push(Cause::Extra { from, to });
+        }
+        _ => causes.extend(
+            fault
+                .vacancies()
+                .iter()
+                .filter_map(|it| Some(Cause::Missing { from: ranked(it.lower), to: ranked(it.upper?) })),
+        ),
+    }
 }

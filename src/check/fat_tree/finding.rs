@@ -1,9 +1,7 @@
-//! What the fat-tree check finds, and how it reads.
+//! What the fat-tree check finds.
 
-use super::ranks::{FEWEST_RANKS, MOST_RANKS};
-use crate::check::{counted, graph, listed, port_list};
+use crate::check::graph;
 use crate::fabric::{Node, Port};
-use crate::format::NameMap;
 
 /// A switch and its rank. Roots have rank 0.
 #[derive(Clone, Copy, Debug)]
@@ -13,23 +11,8 @@ pub struct Ranked<'a> {
     pub switch: Node<'a>,
     /// Its rank, unless no path joins it to the tree.
     pub rank: Option<u32>,
-}
-
-impl Ranked<'_> {
-    pub(super) fn label(self, names: &NameMap) -> String {
-        let mut label = names.label(self.switch);
-        if let Some(rank) = self.rank {
-            label.insert_str(label.len() - 1, &format!(", rank {rank}"));
-        }
-        label
-    }
-
-    /// Both ends of the cables to `far`, with their ports.
-    pub(super) fn label_group(self, far: Self, names: &NameMap) -> String {
-        let cables = self.switch.cables_to(far.switch);
-        let (here, there) = (port_list(cables.clone().map(|ends| ends.0)), port_list(cables.map(|ends| ends.1)));
-        format!("{} {here} to {} {there}", self.label(names), far.label(names))
-    }
+    /// In a [`Cause`](super::Cause), the port that the cable is in or belongs in, if that is known.
+    pub port: Option<u8>,
 }
 
 /// A way in which a fabric is not a fat tree. A port group is the set of cables between two switches.
@@ -62,23 +45,6 @@ pub enum TreeFault<'a> {
 }
 
 impl<'a> TreeFault<'a> {
-    /// A stable name, such as `up_groups`.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::UnknownRoot(_) => "unknown_root",
-            Self::TooFewHosts(_) => "too_few_hosts",
-            Self::RankCount(_) => "rank_count",
-            Self::Detached => "detached",
-            Self::HostRank { .. } => "host_rank",
-            Self::CableRank { .. } => "cable_rank",
-            Self::GroupSize { .. } => "group_size",
-            Self::UpGroups { .. } => "up_groups",
-            Self::DownGroups { .. } => "down_groups",
-            Self::Lmc(_) => "lmc",
-            Self::OneLeaf => "one_leaf",
-        }
-    }
-
     /// The switch at the other end, if the fault is in a port group.
     pub fn far(&self) -> Option<Ranked<'a>> {
         match *self {
@@ -122,50 +88,6 @@ impl<'a> TreeFinding<'a> {
                 graph::cables(at.switch).filter(|ends| ends.1.node().is_host()).collect()
             }
             _ => Vec::new(),
-        }
-    }
-
-    /// The finding as a sentence, safe for a terminal.
-    pub fn describe(&self, names: &NameMap) -> String {
-        let switch = self.at.map_or_else(String::new, |at| at.label(names));
-        let group = |far| self.at.map_or_else(String::new, |at| at.label_group(far, names));
-        let groups = |count, way, usual| {
-            format!(
-                "{switch} has {} going {way}; the usual number at its rank is {usual}",
-                counted(count, "port group")
-            )
-        };
-        match self.fault {
-            TreeFault::UnknownRoot(guid) => format!("the root {guid:#018x} is not a switch of this fabric"),
-            TreeFault::TooFewHosts(count) => format!("the fabric has {}, which is too few", counted(count, "host")),
-            TreeFault::RankCount(count) => {
-                format!("the switches form {}; a fat tree has {FEWEST_RANKS} to {MOST_RANKS}", counted(count, "rank"))
-            }
-            TreeFault::Detached => format!("{switch} has no path to the rest of the tree"),
-            TreeFault::HostRank { usual } => {
-                format!("{switch} has {}; hosts belong at rank {usual}", self.describe_hosts(names))
-            }
-            TreeFault::CableRank { far } if self.at.is_some_and(|at| at.rank == far.rank) => {
-                format!("cabling within one rank: {}", group(far))
-            }
-            TreeFault::CableRank { far } => format!("cabling that skips a rank: {}", group(far)),
-            TreeFault::GroupSize { far, count, usual } => {
-                format!("a port group of {}, where {usual} is usual: {}", counted(count, "cable"), group(far))
-            }
-            TreeFault::UpGroups { count, usual } => groups(count, "up", usual),
-            TreeFault::DownGroups { count, usual } => groups(count, "down", usual),
-            TreeFault::OneLeaf => "all hosts are on one switch, and fat-tree routing needs two leaves".to_owned(),
-            TreeFault::Lmc(lmc) => format!("the LMC is {lmc}, and fat-tree routing needs 0"),
-        }
-    }
-
-    fn describe_hosts(&self, names: &NameMap) -> String {
-        let cables = self.cables();
-        let hosts = cables.iter().map(|(near, far)| format!("{} on port {}", names.label(far.node()), near.number()));
-        match cables.len() {
-            0 => "an aggregation node".to_owned(),
-            1 => format!("the host {}", listed(hosts, 1, 1)),
-            count => format!("the hosts {}", listed(hosts, 4, count)),
         }
     }
 }

@@ -3,8 +3,6 @@
 mod cause;
 mod finding;
 mod opensm;
-mod ranking;
-mod ranks;
 mod rules;
 
 use std::ops::RangeInclusive;
@@ -13,10 +11,11 @@ pub use cause::Cause;
 pub use finding::{Ranked, TreeFault, TreeFinding};
 pub use opensm::OpenSmVerdict;
 
-use super::graph::Graph;
+pub(crate) use rules::{FEWEST_RANKS, MOST_RANKS};
+
+use super::ranks::Switches;
 use crate::Error;
 use crate::fabric::{Fabric, Node};
-use crate::grow::{self, TryPush};
 
 /// The result of [`Fabric::check_fat_tree`].
 #[derive(Clone, Debug)]
@@ -28,7 +27,7 @@ pub struct FatTree<'a> {
     pub is_layered: bool,
     /// Every broken rule. Those with one cause are together, and the most telling come first.
     pub findings: Vec<TreeFinding<'a>>,
-    /// The cables that would explain the findings.
+    /// The cables that would explain the findings, each on its own.
     pub causes: Vec<Cause<'a>>,
     /// What OpenSM will do, which is a separate question: it ranks differently and has other rules.
     pub opensm: OpenSmVerdict<'a>,
@@ -109,27 +108,40 @@ impl Fabric {
     /// # Ok::<(), ibnetdisc::Error>(())
     /// ```
     pub fn check_fat_tree(&self, roots: Option<&[u64]>) -> Result<FatTree<'_>, Error> {
-        let graph = Graph::new(self)?;
-        let known_roots = roots.map(|roots| grow::collect(roots.iter().filter_map(|&guid| graph.find(guid))));
-        let known_roots = known_roots.transpose()?;
-        if known_roots.as_ref().is_some_and(Vec::is_empty) {
-            return Err(Error::NoRoots);
-        }
+        let switches = Switches::new(self);
+        let graph = &switches.chips;
+        let known_roots: Option<Vec<_>> =
+            roots.map(|roots| roots.iter().filter_map(|&guid| graph.find(guid)).collect());
+        let (layers, is_tree) = match known_roots.as_deref() {
+            Some([]) => return Err(Error::NoRoots),
+            Some(roots) => (switches.below(roots), true),
+            None => {
+                let ranking = switches.rank();
+                (ranking.chips, ranking.is_tree)
+            }
+        };
 
-        let ranking::Ranking { ranks, mut findings, .. } = ranking::rank(&graph, known_roots.as_deref())?;
-        for &guid in roots.unwrap_or_default().iter().filter(|&&guid| graph.find(guid).is_none()) {
-            findings.try_push(TreeFinding::new(None, TreeFault::UnknownRoot(guid)))?;
-        }
+        let mut findings = Vec::new();
+        let unknown_roots = roots.unwrap_or_default().iter().filter(|&&guid| graph.find(guid).is_none());
+        findings.extend(unknown_roots.map(|&guid| TreeFinding::new(None, TreeFault::UnknownRoot(guid))));
         if !self.nodes().any(Node::is_host) {
-            findings.try_push(TreeFinding::new(None, TreeFault::TooFewHosts(0)))?;
+            findings.push(TreeFinding::new(None, TreeFault::TooFewHosts(0)));
         }
-        let is_layered = ranks.is_layered();
-        let causes = if is_layered { cause::explain(&ranks, &mut findings)? } else { Vec::new() };
+        let hosts = |switch| graph.hosts(switch);
+        let home = |switch: usize| switches.boxes().position(graph.switches[switch]);
+        layers.check_count(layers.count(), &mut findings);
+        layers.check_hosts(hosts, layers.host_rank(hosts).0, &mut findings);
+        layers.check_cables(|[near, far]| home(near) == home(far), &mut findings);
+        if roots.is_none() {
+            layers.check_groups(&mut findings);
+        }
+        let is_layered = layers.is_layered();
+        let causes = if is_tree && is_layered { cause::explain(&layers, &mut findings) } else { Vec::new() };
         findings.sort_by_key(|finding| (Standing::of(finding), finding.fault.far().is_none(), finding.fault.kind()));
 
-        let mut switches = grow::collect(graph.all().map(|switch| ranks.ranked(switch)))?;
+        let mut switches: Vec<_> = graph.all().map(|switch| layers.ranked(switch)).collect();
         switches.sort_by_key(|ranked| ranked.rank.unwrap_or(u32::MAX));
-        let opensm = OpenSmVerdict::new(&ranks, known_roots.as_deref())?;
+        let opensm = OpenSmVerdict::new(&layers, known_roots.as_deref());
         Ok(FatTree { switches, is_layered, findings, causes, opensm })
     }
 }

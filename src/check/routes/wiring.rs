@@ -51,7 +51,7 @@ pub(in crate::check) struct Wiring<'a> {
 
 impl<'a> Wiring<'a> {
     pub fn new(fabric: &'a Fabric) -> Self {
-        let graph = Graph::new(fabric).expect("memory for the graph");
+        let graph = Graph::of_chips(fabric);
         let is_partial = fabric.completeness() == Completeness::Partial;
         // With no subnet manager no link is active, and that is not the tables' fault.
         let is_managed = fabric.ports().any(|port| port.peer().is_some() && port.state() == Some(PortState::Active));

@@ -1,0 +1,72 @@
+//! The cables between boxes, and those inside each director.
+
+use super::problems::Unseen;
+use super::{CableFault, Scope};
+use crate::check::Finding;
+use crate::check::ranks::{Layers, Ranking, Switches, Way};
+use crate::check::siblings::{self, Findings};
+
+pub(super) fn check<'a>(
+    switches: &Switches<'a>,
+    ranking: &Ranking<'_, 'a>,
+    unseen: &Unseen,
+    scope: &mut Scope,
+) -> Findings<'a> {
+    let mut findings = between_boxes(ranking, scope);
+    findings.extend(inside_directors(switches, scope));
+    findings.into_iter().filter_map(|finding| without_unseen(finding, unseen)).collect()
+}
+
+fn between_boxes<'a>(ranking: &Ranking<'_, 'a>, scope: &mut Scope) -> Findings<'a> {
+    let layers = &ranking.boxes;
+    if !ranking.is_tree && !is_of_islands(layers) {
+        return Vec::new();
+    }
+    scope.switches = layers.iter().filter(|&(switch, _)| layers.cables(switch, Way::Up) > 0).count();
+    let mut findings = siblings::check(layers);
+    // Nothing says how islands should be joined, so only their own gaps count.
+    let has_both_ends = |fault: &CableFault<'_>| fault.vacancies().iter().any(|cable| cable.upper.is_some());
+    findings.retain(|finding| ranking.is_tree || has_both_ends(&finding.fault));
+    findings
+}
+
+/// Whether the fabric is small trees that are joined at the top, as in a dragonfly+. In a torus, leaves join leaves.
+fn is_of_islands(layers: &Layers<'_, '_>) -> bool {
+    let last = layers.count().checked_sub(1);
+    let leaves = layers.iter().filter(|&(_, rank)| Some(rank) == last).count();
+    layers.crossings().filter(|ends| layers.of(ends[0]) == last).count() * 4 < leaves
+}
+
+fn inside_directors<'a>(switches: &Switches<'a>, scope: &mut Scope) -> Findings<'a> {
+    let (boxes, chips) = (switches.boxes(), &switches.chips);
+    if boxes.switches.len() == chips.switches.len() {
+        return Vec::new();
+    }
+    let layers = Layers::above(chips, &switches.front_chips());
+    let front = layers.count().checked_sub(1);
+    let rank = |chip| layers.of(chips.position(chip)?);
+    scope.directors = boxes.all().filter(|&it| boxes.chips(it).iter().any(|&chip| rank(chip) != front)).count();
+
+    let mut findings = siblings::check(&layers);
+    findings.retain(|finding| match &finding.fault {
+        CableFault::Missing { .. } => true,
+        // Behind the spine chips are the line boards with nothing plugged in, of which a director may have any number.
+        CableFault::AbsentSwitch { cables } => rank(cables[0].lower.switch) == front,
+        _ => false,
+    });
+    findings
+}
+
+/// What the scan failed to read is unknown, and not missing.
+fn without_unseen<'a>(
+    mut finding: Finding<'a, CableFault<'a>>,
+    unseen: &Unseen,
+) -> Option<Finding<'a, CableFault<'a>>> {
+    finding
+        .retain_vacancies(|cable| {
+            // One end that is known to be empty settles it.
+            let mut ends = cable.ends().filter(|end| !end.is_any_chip || *end == cable.lower);
+            ends.clone().any(|end| end.port.is_some() && !unseen.may_hide(end)) || ends.all(|end| !unseen.may_hide(end))
+        })
+        .then_some(finding)
+}

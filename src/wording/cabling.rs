@@ -1,1 +1,0 @@
-//! Sentences about links, trees and servers.
