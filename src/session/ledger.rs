@@ -37,8 +37,9 @@ impl Listening {
 pub(super) struct Attempt {
     pub transaction: u32,
     pub serial: Serial,
-    /// The serial of its request's first attempt.
-    pub flight: Serial,
+    /// The serial of its request's first attempt, or `None` for an echo.
+    pub flight: Option<Serial>,
+    /// When it was handed over or, after a stall, when that ended.
     pub sent: Duration,
     pub listening: Listening,
 }
@@ -61,7 +62,7 @@ impl Ledger {
         self.latest_sent + 1
     }
 
-    pub fn record(&mut self, flight: Serial, listening: Listening, now: Duration) -> Attempt {
+    pub fn record(&mut self, flight: Option<Serial>, listening: Listening, now: Duration) -> Attempt {
         self.latest_sent += 1;
         let transaction = NEXT_TRANSACTION.fetch_add(1, Ordering::Relaxed);
         let attempt = Attempt { transaction, serial: self.latest_sent, flight, sent: now, listening };
@@ -83,10 +84,20 @@ impl Ledger {
         serial <= self.latest_heard
     }
 
-    /// When the first and the last were sent of the packets that may still be waiting in the kernel or the adapter.
-    pub fn in_doubt(&self) -> Option<(Duration, Duration)> {
-        let doubtful = &self.attempts[self.attempts.partition_point(|attempt| self.has_left(attempt.serial))..];
-        Some((doubtful.first()?.sent, doubtful.last()?.sent))
+    /// The packets that may still be waiting in the kernel or the adapter.
+    pub fn in_doubt(&self) -> &[Attempt] {
+        &self.attempts[self.attempts.partition_point(|attempt| self.has_left(attempt.serial))..]
+    }
+
+    /// When the oldest echo was sent that has had neither an answer nor a notice.
+    pub fn echoed_at(&self) -> Option<Duration> {
+        self.in_doubt().iter().find(|attempt| attempt.flight.is_none()).map(|echo| echo.sent)
+    }
+
+    /// Notes that nothing has left the port until `now`, so that the wait is not taken for an agent's.
+    pub fn stalled_until(&mut self, now: Duration) {
+        let latest_heard = self.latest_heard;
+        self.attempts.iter_mut().filter(|attempt| attempt.serial > latest_heard).for_each(|attempt| attempt.sent = now);
     }
 
     /// When to conclude that the transport gives no notices. Time-outs start only as earlier packets make room.

@@ -43,9 +43,6 @@ pub(super) struct Scheduler<'a, W: Work> {
     /// A request that was answered promptly, to repeat when all is silent.
     echo: Option<W::Request>,
     is_echo_due: bool,
-    /// When the first echo was sent since anything was heard, and when the latest stall of the adapter ended.
-    echoed_at: Option<Duration>,
-    stalled_until: Duration,
     blind_bet_at: Duration,
     given_up: u32,
     /// When the previous answer came, if the window has been full since.
@@ -67,8 +64,6 @@ impl<'a, W: Work> Scheduler<'a, W> {
             agents: Agents::default(),
             slow_until: Duration::ZERO,
             is_echo_due: false,
-            echoed_at: None,
-            stalled_until: Duration::ZERO,
             echo: None,
             blind_bet_at: Duration::ZERO,
             given_up: 0,
@@ -150,7 +145,7 @@ impl<'a, W: Work> Scheduler<'a, W> {
         let flight = &self.flights[position];
         let evidence = Evidence { agent: self.agents.pace(flight.target.agent), ..self.evidence() };
         let bet = flight.plan_bet(&evidence).filter(|_| may_bet);
-        let attempt = self.memory.ledger.record(flight.id, bet.unwrap_or(flight.plan_patient(&self.limits)), now);
+        let attempt = self.memory.ledger.record(Some(flight.id), bet.unwrap_or(flight.plan_patient(&self.limits)), now);
 
         let (flight, request) = (&mut self.flights[position], &self.pending[position].request);
         self.work.sending(request, flight.attempts);
@@ -168,16 +163,16 @@ impl<'a, W: Work> Scheduler<'a, W> {
     fn poll_echo(&mut self, now: Duration) -> Option<Outgoing> {
         let (request, ledger) = (self.echo.as_ref().filter(|_| self.is_echo_due)?, &mut self.memory.ledger);
         let listening = Listening::once(self.memory.pace.overdue());
-        let attempt = ledger.record(ledger.next_serial(), listening, now);
-        self.echoed_at.get_or_insert(now);
+        let attempt = ledger.record(None, listening, now);
         self.work.sending(request, 1);
         Some(outgoing(request, &attempt, &self.limits))
     }
 
     fn echo_at(&self) -> Option<Duration> {
         let ledger = &self.memory.ledger;
-        let (first, last) = ledger.in_doubt().filter(|_| self.echo.is_some())?;
-        let due = last + self.memory.pace.overdue().max(last.saturating_sub(first) * (BACK_OFF - 1));
+        let last = ledger.in_doubt().last().filter(|_| self.echo.is_some())?.sent;
+        let in_vain_for = last.saturating_sub(ledger.echoed_at().unwrap_or(last));
+        let due = last + self.memory.pace.overdue().max(in_vain_for * (BACK_OFF - 1));
         let in_doubt = self.flights.iter().filter(|flight| !ledger.has_left(flight.latest));
         let quiet = in_doubt.map(|flight| {
             self.agents.pace(flight.target.agent).map_or(due, |agent| agent.quiet_at(QUIET_SERVICES, flight.left_at))
@@ -209,6 +204,10 @@ impl<'a, W: Work> Scheduler<'a, W> {
 
     /// Takes an answer. Any attempt's settles its request.
     pub fn handle_answer(&mut self, packet: &[u8], now: Duration) -> Result<(), Error> {
+        let Memory { ledger, pace, .. } = &mut *self.memory;
+        if ledger.echoed_at().is_some_and(|sent| now.saturating_sub(sent) > pace.overdue() * BACK_OFF) {
+            ledger.stalled_until(now);
+        }
         let Some(attempt) = self.hear(packet, now) else { return Ok(()) };
         let Some(position) = self.position_of(&attempt) else { return Ok(()) };
         let (flight, Pending { job, request }) = (&self.flights[position], &self.pending[position]);
@@ -247,19 +246,16 @@ impl<'a, W: Work> Scheduler<'a, W> {
     /// Ends the attempt that `packet` belongs to. Anything heard is evidence about the others, so they are reviewed soon.
     pub fn hear(&mut self, packet: &[u8], now: Duration) -> Option<Attempt> {
         (self.review_at, self.is_echo_due) = (self.review_at.min(now + TICK), false);
-        if self.echoed_at.take().is_some_and(|sent| now.saturating_sub(sent) > self.memory.pace.overdue() * BACK_OFF) {
-            self.stalled_until = now;
-        }
         self.memory.ledger.hear(packet, now)
     }
 
     /// Whether a packet was sent after the latest one that we have heard of.
     pub fn expects_more(&self) -> bool {
-        self.memory.ledger.in_doubt().is_some()
+        !self.memory.ledger.in_doubt().is_empty()
     }
 
     fn position_of(&self, attempt: &Attempt) -> Option<usize> {
-        self.flights.iter().rposition(|flight| flight.id == attempt.flight)
+        self.flights.iter().rposition(|flight| Some(flight.id) == attempt.flight)
     }
 
     fn end(&mut self, attempt: &Attempt, failure: Option<Failure>, now: Duration) -> Result<(), OutOfMemory> {
@@ -290,8 +286,7 @@ impl<'a, W: Work> Scheduler<'a, W> {
     ) -> Result<(), OutOfMemory> {
         let Memory { ledger, window, pace } = &mut *self.memory;
         let (prompt, longest) = (pace.prompt(), self.limits.slowest_service());
-        let sent = attempt.sent.max(self.stalled_until);
-        let round_trip = now.saturating_sub(sent);
+        let round_trip = now.saturating_sub(attempt.sent);
         let is_resend = attempt.serial != flight.id;
         pace.answered(round_trip);
         // A pause of this process is no measure of the window.
@@ -304,8 +299,8 @@ impl<'a, W: Work> Scheduler<'a, W> {
         if !is_resend && attempt.listening.retries > 0 && round_trip >= attempt.listening.timeout {
             return Ok(());
         }
-        let service =
-            agent.map_or(Ok(round_trip), |agent| self.agents.answered(agent, attempt.serial, sent, now, longest))?;
+        let service = agent
+            .map_or(Ok(round_trip), |agent| self.agents.answered(agent, attempt.serial, attempt.sent, now, longest))?;
         let is_slow = round_trip.min(service) > prompt;
         if let Some(agent) = agent.filter(|_| is_slow) {
             self.queue.hurry(agent)?;

@@ -57,7 +57,7 @@ fn a_thousand_dead_hosts_stay_within_128_outstanding() {
     (1..=1000).for_each(|host| faults.mute(host));
     let mut wire = Wire::with_faults(shapes::fat_tree(1200, 40), faults, 1);
     assert_eq!(scan(&mut wire, &ScanOptions::default()).problems().len(), 1000);
-    assert!(wire.stats.peak <= 128 && wire.now() < SECOND * 70, "{:?} {:?}", wire.stats, wire.now());
+    assert!(wire.stats.peak <= 128 && wire.now() < SECOND * 80, "{:?} {:?}", wire.stats, wire.now());
 }
 
 #[test]

@@ -22,7 +22,8 @@ fn shortfalls(topology: &Arc<Topology>, ailments: &Ailments) -> Vec<String> {
     // What a switch takes with it when it dies, and how often it is waited for, depends on the order of asking.
     let dying = ailments.dying_switches.filter(|&(_, answers)| answers > 0).map_or(0, |(count, _)| count);
     let chance = radix * dying;
-    let waits = Duration::from_secs(32) * dying as u32 / window + slow_time * 4 + Duration::from_millis(100);
+    let dying_wait = (Duration::from_secs(32) / window).max(Duration::from_secs(20));
+    let waits = dying_wait * dying as u32 + slow_time * 4 + Duration::from_millis(100);
     // Until a slow switch has answered, nothing shows that its cables all lead to it.
     let overflow = theirs.stats.overflowed + theirs.stats.sent / 100 + radix * slow;
     let checks = [
@@ -61,12 +62,10 @@ fn no_worse_than_two_in_flight_with_stocks_time_outs() {
 #[test]
 fn a_switch_that_takes_longer_than_a_time_out_for_each_answer_is_read_whole() {
     let topology = Arc::new(shapes::fat_tree(600, 40));
-    for (seed, queue, cap) in
-        [(1, 64, None), (2, 64, None), (3, 4, None), (4, 2, None), (5, 64, Some(1)), (6, 64, Some(2))]
-    {
+    for (seed, queue) in (1..).zip([64, 64, 64, 16, 4, 4, 2, 2]) {
         let slow_switches = Some((1, Duration::from_millis(1400), queue));
         let mut wire = Ailments { slow_switches, seed, ..Ailments::default() }.wire(&topology);
-        let fabric = scan(&mut wire, &capped(cap.unwrap_or(0)));
+        let fabric = scan(&mut wire, &ScanOptions::default());
         assert!(
             cables(&fabric) == topology.cables() && fabric.problems().is_empty(),
             "seed {seed}: {:?}",

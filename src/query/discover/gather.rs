@@ -305,6 +305,12 @@ impl Work for Gather<'_> {
             routing::measure_distances(&mut self.survey)?;
         }
         if self.repairs.unsolved().next().is_some() || !self.held.is_empty() {
+            // Better routes to a silent switch's neighbours open more ways into it, which may prove no better.
+            routing::improve_routes(&mut self.survey)?;
+            self.repairs.scout(&mut self.survey, queue)?;
+            if !queue.is_empty() {
+                return Ok(());
+            }
             routing::improve_routes(&mut self.survey)?;
         }
         self.repairs.ask_again(&self.survey, queue)?;

@@ -49,6 +49,8 @@ struct Setback {
 pub(super) struct Repairs {
     setbacks: Vec<Setback>,
     by_job: Map<Job, usize>,
+    /// The requests that switches have left unanswered for themselves.
+    silent_switches: Vec<Job>,
     needs_audit: bool,
     is_auditing: bool,
 }
@@ -105,7 +107,7 @@ impl Repairs {
 
     /// Blames cables for the latest failures. Queues an audit, if one is needed and has not just ended.
     pub fn audit(&mut self, survey: &mut Survey, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
-        let (mut silent_switches, mut witnesses) = (Vec::new(), Map::default());
+        let mut witnesses = Map::default();
         // The last to be skipped is the least like those that failed.
         for (position, setback) in
             self.setbacks.iter_mut().enumerate().rev().filter(|(_, setback)| setback.state == State::Fresh)
@@ -113,7 +115,7 @@ impl Repairs {
             setback.state = State::Blamed;
             let failure = setback.failure;
             match failure {
-                Some(Failure::NoAnswer) if blame(survey, setback) => silent_switches.try_push(setback.job)?,
+                Some(Failure::NoAnswer) if blame(survey, setback) => self.silent_switches.try_push(setback.job)?,
                 Some(_) => {}
                 None => {
                     let witness = *grow::entry(&mut witnesses, setback.job.end().node, position)?;
@@ -128,9 +130,16 @@ impl Repairs {
         if std::mem::take(&mut self.needs_audit) && !has_just_ended {
             self.check_switches(survey, queue)?;
         }
-        silent_switches.into_iter().try_for_each(|job| scout(survey, job, queue))?;
+        self.scout(survey, queue)?;
         self.is_auditing = !queue.is_empty();
         Ok(())
+    }
+
+    /// Tries the ways into each silent switch that have not been tried, as far as sound routes lead to them.
+    pub fn scout(&self, survey: &mut Survey, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
+        let mut unsolved =
+            self.silent_switches.iter().filter(|job| self.setbacks[self.by_job[job]].state != State::Solved);
+        unsolved.try_for_each(|&job| scout(survey, job, queue))
     }
 
     fn check_switches(&self, survey: &Survey, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
@@ -172,7 +181,8 @@ impl Repairs {
 
 /// Sends a request that a switch left unanswered by each other way into it.
 fn scout(survey: &mut Survey, job: Job, queue: &mut Queue<Job>) -> Result<(), OutOfMemory> {
-    let mut scouts_left = if queue.is_capped() { MOST_CAPPED_SCOUTS } else { usize::MAX };
+    let scouted = survey.ends(job.end().node).filter(|&entry| survey.port(entry).was_scouted).count();
+    let mut scouts_left = if queue.is_capped() { MOST_CAPPED_SCOUTS.saturating_sub(scouted) } else { usize::MAX };
     for entry in survey.ends(job.end().node) {
         let mut scout = job;
         scout.scouts = NonZeroU8::new(entry.port);
