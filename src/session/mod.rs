@@ -11,6 +11,7 @@ mod ledger;
 mod options;
 mod pace;
 mod queue;
+mod resend;
 mod scheduler;
 mod window;
 mod work;
