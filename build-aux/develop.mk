@@ -3,7 +3,7 @@
 BUILD_PACKAGES = gcc libc6-dev pkgconf libibumad-dev libibmad-dev
 SIMULATOR_PACKAGES = infiniband-diags ibsim-utils libumad2sim0 opensm
 # Stock's library and header are here only to be compared with.
-TEST_PACKAGES = libibnetdisc-dev g++ valgrind graphviz libclang-dev abigail-tools mandoc shellcheck git \
+TEST_PACKAGES = libibnetdisc-dev g++ valgrind graphviz libxml2-utils libclang-dev abigail-tools mandoc shellcheck git \
 	prometheus systemd slurmctld slurm-client libnss-wrapper ibutils
 
 CLIPPY = $(CARGO) clippy --locked --workspace --all-targets

@@ -5,7 +5,10 @@
 mod cabling;
 mod counters;
 mod differences;
+mod phrases;
 mod routes;
+
+pub use phrases::counted;
 
 use crate::NameMap;
 
