@@ -72,6 +72,16 @@ fn a_scan_that_fails_sets_errno_and_prints_one_line() {
 }
 
 #[test]
+fn with_the_local_link_down_a_scan_is_stocks_one_node_and_partial_and_silent() {
+    let mut topology = ibnetdisc_sim::shapes::fat_tree(4, 4);
+    topology.pull((0, 1));
+    let sim = Ibsim::start(&topology.to_ibsim());
+    assert_eq!(Bench::Ibsim(&sim).agreed("scan print").matches("\nnode ").count(), 1);
+    let said = Bench::Ibsim(&sim).run(Ours, "scan problems");
+    assert!(said.out.starts_with("partial\nproblem kind=10 ") && said.errors.is_empty(), "{said:?}");
+}
+
+#[test]
 fn an_adapter_that_is_removed_ends_the_scan_with_one_line() {
     // Some of these fall on a send, and some on a wait.
     for calls in [0, 1, 2, 3, 40, 41, 42] {
@@ -124,7 +134,9 @@ fn closed_streams_do_no_harm() {
 fn refusals_for_memory(bench: Bench, preparation: &str, call: &str, step: usize) -> usize {
     let name = call.split('=').next().unwrap();
     let has_succeeded = |spare: usize| {
-        let said = bench.run(Ours, &format!("{preparation} spare_memory={spare} {call}"));
+        let mut harness = bench.harness(Ours, &format!("{preparation} spare_memory={spare} {call}"));
+        // Otherwise malloc keeps the tables that the preparation freed, and the call needs no more than those.
+        let said = said(harness.env("GLIBC_TUNABLES", "glibc.malloc.mmap_threshold=131072"));
         let has_succeeded = said.out.is_empty();
         if !has_succeeded {
             assert_refused(said, name, ENOMEM, "memory");

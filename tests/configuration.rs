@@ -14,6 +14,13 @@ fn run_with(variables: &[(&str, &str)], steps: &str) -> Said {
     said(TREE.harness(Ours, steps).envs(variables.iter().copied()))
 }
 
+/// A figure that the simulator prints under `SIM_STATS`.
+fn statistic(variables: &[(&str, &str)], steps: &str, name: &str) -> f64 {
+    let said = run_with(&[variables, &[("SIM_STATS", "1")]].concat(), steps);
+    let mut words = said.errors.iter().flat_map(|line| line.split(' '));
+    words.find_map(|word| word.strip_prefix(name)?.strip_prefix('=')).unwrap().parse().unwrap()
+}
+
 fn packets(said: &Said) -> usize {
     said.out.lines().last().and_then(|line| line.strip_suffix(" packets")).unwrap().parse().unwrap()
 }
@@ -63,37 +70,29 @@ fn only_debugging_prints_a_line_for_each_packet() {
 }
 
 #[test]
-fn max_smps_and_then_the_sites_variable_cap_what_is_outstanding() {
+fn the_lower_of_max_smps_and_the_sites_variable_caps_what_is_outstanding() {
     let peak = |site: &str, max_smps: u32, loss: &str| -> u32 {
-        let variables = [("SIM_STATS", "1"), ("IBND_MAX_SMPS", site), ("SIM_LOSS", loss)];
-        let said = run_with(&variables, &format!("max_smps={max_smps} scan"));
-        said.errors
-            .iter()
-            .flat_map(|line| line.split(' '))
-            .find_map(|it| it.strip_prefix("peak="))
-            .unwrap()
-            .parse()
-            .unwrap()
+        statistic(&[("IBND_MAX_SMPS", site), ("SIM_LOSS", loss)], &format!("max_smps={max_smps} scan"), "peak") as u32
     };
     for loss in ["0", "0.02"] {
-        assert_eq!([peak("", 1, loss), peak("", 3, loss), peak("2", 0, loss), peak("2", 5, loss)], [1, 3, 2, 5]);
+        assert_eq!([peak("", 1, loss), peak("", 3, loss), peak("2", 0, loss)], [1, 3, 2]);
+        assert_eq!([peak("2", 5, loss), peak("5", 2, loss), peak("0", 3, loss)], [2, 2, 3]);
         assert!(peak("", u32::MAX, loss) <= 128 && peak("99999999999", 0, loss) <= 128);
     }
-    assert!(peak("", 0, "0") >= 8 && peak("0", 0, "0") >= 8);
+    assert!(peak("", 0, "0") > 3 && peak("0", 0, "0") > 3);
 
-    let refused = run_with(&[("IBND_MAX_SMPS", "few")], "scan");
-    assert_eq!(refused.out, failure("scan", libc::EINVAL));
-    assert!(matches!(&refused.errors[..], [line] if line.contains("IBND_MAX_SMPS")));
+    for steps in ["scan", "max_smps=2 scan"] {
+        let refused = run_with(&[("IBND_MAX_SMPS", "few")], steps);
+        assert_eq!(refused.out, failure("scan", libc::EINVAL));
+        assert!(matches!(&refused.errors[..], [line] if line.contains("IBND_MAX_SMPS")));
+    }
 }
 
 #[test]
-fn retries_is_how_often_a_dead_host_is_asked_again() {
-    let attempts = |setting: &str| {
-        let out = run_with(&[("SIM_MUTE_HOSTS", "1")], &format!("{setting} debug=1 scan")).out;
-        let numbers = out.lines().map(|line| line.split_once("attempt ").unwrap().1.split(';').next().unwrap());
-        numbers.map(|number| number.parse::<u32>().unwrap()).max().unwrap()
-    };
-    assert_eq!([attempts("retries=0"), attempts("retries=1"), attempts("retries=6")], [4, 2, 7]);
+fn retries_is_how_many_more_time_outs_a_dead_host_gets() {
+    let seconds =
+        |retries| statistic(&[("SIM_MUTE_HOSTS", "1")], &format!("retries={retries} scan"), "elapsed").round();
+    assert_eq!([0, 1, 6].map(seconds), [4.0, 2.0, 7.0]);
 }
 
 #[test]

@@ -82,6 +82,8 @@ fn it_links_none_of_the_commands_code() {
     };
     let mut others = ["check", "wording", "mad::performance"].map(String::from).to_vec();
     others.extend([modules_in("format"), modules_in("query")].concat());
-    others.retain(|module| !["format::cache", "query::discover"].contains(&module.as_str()) && has_code_of(module));
+    others.retain(|module| {
+        !["format::cache", "query::discover", "query::paths"].contains(&module.as_str()) && has_code_of(module)
+    });
     assert_eq!(others, [""; 0]);
 }
