@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use ibnetdisc::Description;
-use ibnetdisc_sim::{Topology, shapes};
+use ibnetdisc_sim::{Topology, clusters, shapes};
 use serde_json::Value;
 
+use crate::diff::saved_pair;
 use crate::rig::{Outcome, Saved, dump};
+use crate::support::run;
 
 /// The nodes and the edges, laid out.
 fn render(saved: &Saved, line: &str) -> (Vec<Value>, Vec<Value>) {
@@ -39,12 +41,74 @@ fn a_wrong_cable_and_a_stray_host_are_marked() {
     topology.pull((9, 1));
     topology.cable(9, 33);
     let (nodes, edges) = render(&Saved::new(&topology), "fat-tree --dot");
-    let name = |id: &Value| nodes.iter().find(|node| node["_gvid"] == *id).unwrap()["tooltip"].as_str().unwrap();
-    let marked = edges.iter().filter(|edge| edge["penwidth"].is_string());
-    let marked: BTreeSet<_> =
-        marked.map(|it| (name(&it["tail"]), name(&it["head"]), it["style"] == "dashed")).collect();
-    let expected = [("spine0", "leaf1", true), ("spine1", "leaf1", false), ("spine3", "node00009 mlx5_0", false)];
-    assert_eq!(marked, BTreeSet::from(expected));
+    let expected =
+        ["spine0 - leaf1: dashed 1 missing", "spine1 - leaf1: solid 1 of 2", "spine3 - node00009 mlx5_0: solid "];
+    assert_eq!(marked(&nodes, &edges), expected.map(String::from).into());
+}
+
+/// The lines that are not grey.
+fn marked(nodes: &[Value], edges: &[Value]) -> BTreeSet<String> {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let name = |id: &Value| {
+        text(&nodes.iter().find(|node| node["_gvid"] == *id).unwrap()["tooltip"])
+            .split("\\n")
+            .next()
+            .unwrap()
+            .to_owned()
+    };
+    let line = |it: &Value| {
+        format!("{} - {}: {} {}", name(&it["tail"]), name(&it["head"]), text(&it["style"]), text(&it["label"]))
+    };
+    edges.iter().filter(|edge| edge["style"].is_string()).map(line).collect()
+}
+
+#[test]
+fn a_director_is_one_box_and_sound_leaves_fold_around_what_is_missing() {
+    let old = clusters::directors(2, 40, 4, 2);
+    let mut new = old.clone();
+    (3..6).for_each(|port| _ = new.pull((old.named("leaf007"), port)));
+    (1..=10).for_each(|port| _ = new.pull((old.named("leaf009"), port)));
+    let saved = saved_pair(&old, &new);
+    let (nodes, edges) = render(&saved, "diff old --dot");
+    let gone = ["director0", "director1"].map(|name| format!("{name} - MF0;leaf009:MQM8700/U1: dashed 4 missing"));
+    assert_eq!(
+        marked(&nodes, &edges),
+        gone.into_iter().chain(["director0 - leaf007: dashed 3 missing".into()]).collect()
+    );
+    assert_eq!((nodes.len(), nodes.iter().filter(|node| node["label"] == "38 switches\\n76 hosts").count()), (5, 1));
+    assert_eq!(render(&saved, "diff old --dot -v").0.len(), 42);
+    assert_eq!(saved.ibnd("diff old --dot").status, 1);
+}
+
+#[test]
+fn a_large_fabric_fits_a_screen_however_much_is_wrong() {
+    let old = shapes::fat_tree(4096, 32);
+    let mut new = old.clone();
+    (1..200).for_each(|turn| _ = new.pull((4096 + turn, 17 + turn as u8 % 16)));
+    let saved = saved_pair(&old, &new);
+    for line in ["scan --dot", "fat-tree --dot", "diff old --dot"] {
+        let nodes = render(&saved, line).0;
+        let lengths =
+            nodes.iter().flat_map(|node| node["pos"].as_str().unwrap().split(',').map(|it| it.parse::<f64>().unwrap()));
+        assert!(nodes.len() < 130 && lengths.fold(0.0, f64::max) < 1920.0, "{line}: {} shapes", nodes.len());
+    }
+}
+
+#[test]
+fn no_description_breaks_the_svg() {
+    for description in [
+        "a\u{ffff}\u{fffe}",
+        "\u{fdd0}\u{1ffff}\u{10ffff}",
+        "&#xFFFF;&#1;",
+        "&amp;#1;&nosuch;",
+        "--> ]]> <",
+        "\u{1f600}\\",
+    ] {
+        let saved = Saved::new(&hostile(description.as_bytes()));
+        saved.write("picture", saved.ibnd("fat-tree --dot").out);
+        run(saved.command("dot").args(["-Tsvg", "-opicture.svg", "picture"]));
+        run(saved.command("xmllint").args(["--noout", "--nonet", "picture.svg"]));
+    }
 }
 
 fn hostile(description: &[u8]) -> Topology {

@@ -55,7 +55,7 @@ pub fn run(args: &Args, source: &SourceArgs) -> Result<bool> {
     } else if args.json {
         json::print(&report)?;
     } else if args.dot {
-        dot::print(&report, &fabric.check_fat_tree(None)?, dot::Marks::default())?;
+        dot::print_fabric(&report, dot::Marks::default())?;
     } else if args.csv {
         report.print_data(|out| csv::write(out, &report))?;
     } else if args.slurm {

@@ -1,92 +1,125 @@
 //! What a picture points out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashSet};
 
-use ibnetdisc::{FatTree, NameMap, Node, NodeId, Ranked, TreeFault, TreeFinding};
+use ibnetdisc::check::{Device, Location};
+use ibnetdisc::{FatTree, NameMap, Node, Port, TreeFault};
 
-const MOST_CAPTIONS: usize = 6;
+use crate::report::Report;
+use crate::report::findings::Entry;
 
-/// So that a wrong switch full of hosts doesn't fill a row.
-const MOST_HOSTS_MARKED: usize = 4;
-
-/// A node with both takes the later.
+/// A node with several takes the last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mark {
+pub enum Tone {
+    Note,
     /// A cable that should be there.
     Missing,
-    /// A cable that should not be there.
-    Wrong,
+    Fault,
+}
+
+/// A device that should be there.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Ghost {
+    pub name: String,
+    pub guid: Option<u64>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum End<'a> {
+    Node(Node<'a>),
+    Ghost(Ghost),
+}
+
+/// One finding.
+pub struct Mark<'a> {
+    pub tone: Tone,
+    pub sentence: String,
+    /// Each as often as the finding names it.
+    pub nodes: Vec<Node<'a>>,
+    /// One end of each cable that is there.
+    pub cables: Vec<Port<'a>>,
+    pub absent: Vec<[End<'a>; 2]>,
 }
 
 #[derive(Default)]
-pub struct Marks {
-    pub nodes: BTreeMap<NodeId, Mark>,
-    pub cables: BTreeMap<[NodeId; 2], Mark>,
-    pub caption: Vec<String>,
+pub struct Marks<'a> {
+    pub headline: Option<String>,
+    /// Worst first.
+    pub marks: Vec<Mark<'a>>,
 }
 
-pub fn pair(a: Node<'_>, b: Node<'_>) -> [NodeId; 2] {
-    [a.id().min(b.id()), a.id().max(b.id())]
-}
+impl<'a> Marks<'a> {
+    pub fn of_findings(report: &Report<'a>, entries: &[Entry<'_>], headline: String) -> Self {
+        // A device that is gone is a node of another fabric.
+        let present = |device: Device<'_>| report.fabric.node_by_guid(device.guid()?);
+        let end = |Location { device, .. }: Location<'_>| {
+            let name = || device.name(report.names).unwrap_or_default().into_owned();
+            present(device).map_or_else(|| End::Ghost(Ghost { name: name(), guid: device.guid() }), End::Node)
+        };
+        let mark = |entry: &Entry<'_>| {
+            let ports: HashSet<_> = entry.ports.iter().filter_map(|at| present(at.device)?.port(at.port?)).collect();
+            let is_first_end = |port: &Port<'a>| port.peer().is_some_and(|peer| *port < peer && ports.contains(&peer));
+            let cables: Vec<_> = ports.iter().copied().filter(is_first_end).collect();
+            let tone = match entry.severity.is_fault() {
+                false => Tone::Note,
+                true if cables.is_empty() && !entry.absent.is_empty() => Tone::Missing,
+                true => Tone::Fault,
+            };
+            Mark {
+                tone,
+                sentence: format!("{}: {}", entry.severity.name(), entry.fault.describe(report.names)),
+                nodes: entry.ports.iter().filter_map(|at| present(at.device)).collect(),
+                cables,
+                absent: entry.absent.iter().map(|cable| cable.map(end)).collect(),
+            }
+        };
+        Self { headline: Some(headline), marks: entries.iter().map(mark).collect() }
+    }
 
-impl Marks {
-    pub fn of(tree: &FatTree<'_>, names: &NameMap) -> Self {
-        let mut marks = Self::default();
+    pub fn of(tree: &FatTree<'a>, names: &NameMap) -> Self {
         let shape = if tree.findings.is_empty() { "A fat tree" } else { "Not a fat tree" };
         let will = if tree.opensm.accepts() { "will" } else { "will not" };
-        marks.caption.push(format!("{shape}. OpenSM {will} route it as one."));
+        let headline = Some(format!("{shape}. OpenSM {will} route it as one."));
         // In another shape every cable is a finding, and red would say nothing.
-        if tree.is_layered {
-            marks.mark_findings(tree);
-            marks.tell_findings(tree, names);
+        if !tree.is_layered {
+            return Self { headline, marks: Vec::new() };
         }
-        marks
-    }
-
-    fn tell_findings(&mut self, tree: &FatTree<'_>, names: &NameMap) {
-        let describe = |finding: &TreeFinding<'_>| format!("Finding: {}", finding.describe(names));
-        let causes = tree.causes.iter().map(|cause| format!("Likely cause: {}", cause.describe(names)));
-        let (leading, other) = (tree.leading_findings(), tree.other_findings());
-        let rest = (leading.len() + causes.len() + other.len()).saturating_sub(MOST_CAPTIONS);
-        let sentences = leading.iter().map(describe).chain(causes).chain(other.iter().map(describe));
-        let sentences = sentences.take(MOST_CAPTIONS);
-        self.caption.extend(sentences.chain((rest > 0).then(|| format!("... and {rest} more"))));
-    }
-
-    fn mark_findings(&mut self, tree: &FatTree<'_>) {
-        for finding in &tree.findings {
-            let Some(at) = finding.at.filter(|_| !matches!(finding.fault, TreeFault::RankCount(_))) else { continue };
-            let mark = match finding.fault {
-                TreeFault::GroupSize { count, usual, .. }
-                | TreeFault::UpGroups { count, usual }
-                | TreeFault::DownGroups { count, usual }
-                    if count < usual =>
-                {
-                    Mark::Missing
-                }
-                _ => Mark::Wrong,
+        let causes = tree.causes.iter().map(|cause| {
+            let [surplus, gap] = [cause.surplus(), cause.gap()].map(|ends| ends.map(|ends| ends.map(|end| end.switch)));
+            Mark {
+                tone: if surplus.is_some() { Tone::Fault } else { Tone::Missing },
+                sentence: format!("Likely cause: {}", cause.describe(names)),
+                nodes: surplus.into_iter().flatten().collect(),
+                cables: surplus.into_iter().flat_map(|[a, b]| a.cables_to(b).take(1)).map(|(near, _)| near).collect(),
+                absent: gap.into_iter().map(|ends| ends.map(End::Node)).collect(),
+            }
+        });
+        let mut drawn = HashSet::new();
+        let unexplained = tree.findings.iter().filter(|finding| finding.cause.is_none()).map(|finding| {
+            let is_short = matches!(finding.fault, TreeFault::GroupSize { count, usual, .. } | TreeFault::UpGroups { count, usual } | TreeFault::DownGroups { count, usual } if count < usual);
+            let cables = if is_short { Vec::new() } else { finding.cables() };
+            let at = finding.at.filter(|_| !matches!(finding.fault, TreeFault::RankCount(_))).map(|at| at.switch);
+            let ends = at.zip(finding.fault.far()).map(|(at, far)| [at, far.switch].map(End::Node));
+            let lacking = match finding.fault {
+                // Both ends of a group may tell of it.
+ TreeFault::GroupSize { count, usual, .. } if drawn.insert(BTreeSet::from([at, finding.fault.far().map(|far| far.switch)])) => usual.saturating_sub(count).into(),
+                _ => 0,
             };
-            self.mark_node(at.switch, mark);
-            for (_, far) in finding.cables().into_iter().take(MOST_HOSTS_MARKED) {
-                self.mark_cable(at.switch, far.node(), mark);
+            Mark {
+                tone: if is_short { Tone::Missing } else { Tone::Fault },
+                sentence: format!("Finding: {}", finding.describe(names)),
+                nodes: at.into_iter().chain(cables.iter().flat_map(|(near, far)| [near.node(), far.node()])).collect(),
+                cables: cables.iter().map(|&(near, _)| near).collect(),
+                absent: ends.into_iter().cycle().take(lacking).collect(),
             }
-        }
-        for cause in &tree.causes {
-            for (ends, mark) in [(cause.surplus(), Mark::Wrong), (cause.gap(), Mark::Missing)] {
-                if let Some([Ranked { switch: a, .. }, Ranked { switch: b, .. }]) = ends {
-                    self.mark_cable(a, b, mark);
-                }
-            }
-        }
+        });
+        Self { headline, marks: causes.chain(unexplained).collect() }
     }
+}
 
-    fn mark_cable(&mut self, a: Node<'_>, b: Node<'_>, mark: Mark) {
-        self.mark_node(a, mark);
-        self.mark_node(b, mark);
-        self.cables.insert(pair(a, b), mark);
-    }
-
-    fn mark_node(&mut self, node: Node<'_>, mark: Mark) {
-        self.nodes.entry(node.id()).and_modify(|earlier| *earlier = mark.max(*earlier)).or_insert(mark);
+impl<'a> Mark<'a> {
+    /// All that it concerns, each as often as it is named.
+    pub fn ends(&self) -> impl Iterator<Item = End<'a>> {
+        self.nodes.iter().copied().map(End::Node).chain(self.absent.iter().flatten().cloned())
     }
 }

@@ -14,7 +14,7 @@ use ibnetdisc::wording::Describe;
 use serde::Serialize;
 
 pub use self::accept::Accepted;
-use super::{Report, print};
+use super::{Report, dot, print};
 
 #[derive(clap::Args)]
 pub struct ReportArgs {
@@ -148,8 +148,10 @@ impl Output {
         Ok(is_well)
     }
 
-    pub fn draw(&self, report: &Report<'_>, findings: Findings<'_>) -> Result<bool> {
-        self.print(report, findings)
+    pub fn draw(&self, report: &Report<'_>, mut findings: Findings<'_>) -> Result<bool> {
+        let is_well = self.judge(report, &mut findings);
+        dot::print_fabric(report, dot::Marks::of_findings(report, &findings.entries, text::tally(&findings)))?;
+        Ok(is_well)
     }
 
     fn judge(&self, report: &Report<'_>, findings: &mut Findings<'_>) -> bool {
