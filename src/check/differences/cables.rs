@@ -159,7 +159,7 @@ impl<'a> Expected<'a> {
                 Link::Lost(mut ends) => {
                     ends.sort_by_key(|end| self.node(end.device));
                     let [Some(a), Some(b)] = ends.map(|end| self.node(end.device)) else { continue };
-                    if ends.iter().any(|&end| self.is_seen(end)) {
+                    if self.sight.rules_out(ends.map(|end| self.is_seen(end))) {
                         missing.push(([a, b], self.cable(ends)));
                     } else {
                         self.unknown += 1;

@@ -6,7 +6,7 @@ use super::expected::{Baseline, End, Expected, Family};
 use super::sight::Sight;
 use super::{Change, Differences};
 use crate::check::Device;
-use crate::fabric::{Fabric, Link, Node, Port, Speed};
+use crate::fabric::{Fabric, Node, Port, Speed};
 use crate::grow::Map;
 
 struct Earlier<'a> {
@@ -60,11 +60,8 @@ impl Fabric {
             expected.cables.push(ends);
         }
 
-        let is_renamed = |&device: &usize| {
-            expected
-                .node(device)
-                .is_some_and(|node| is_renamed(earlier.nodes[device], node, old.is_from_text() || self.is_from_text()))
-        };
+        let is_renamed =
+            |&device: &usize| expected.node(device).is_some_and(|node| is_renamed(earlier.nodes[device], node));
         let renamed: Vec<_> = (0..old.nodes().len()).filter(is_renamed).collect();
         let mut replaced = match_by_name(&mut expected, &earlier);
         replaced.extend(expected.match_by_place(&earlier));
@@ -94,7 +91,8 @@ impl Fabric {
             let node = old.ports().find_map(|port| self.by_port_guid(port)).or_else(|| self.node_by_guid(old.guid()));
             node.filter(|node| node.guid_is_stand_in() || old.guid_is_stand_in())
         };
-        by_node.or_else(by_port).filter(|node| node.kind() == old.kind())
+        // Text that gives only the port GUID of a peer does not say whether that is a switch either.
+        by_node.filter(|node| node.kind() == old.kind()).or_else(by_port)
     }
 
     fn by_port_guid(&self, old: Port<'_>) -> Option<Node<'_>> {
@@ -135,17 +133,17 @@ fn have_comparable_guids(a: Node<'_>, b: Node<'_>) -> bool {
     a.guid_is_stand_in() == b.guid_is_stand_in() || (has_port_guids(a) && has_port_guids(b))
 }
 
-fn is_renamed(old: Node<'_>, new: Node<'_>, is_from_text: bool) -> bool {
+fn is_renamed(old: Node<'_>, new: Node<'_>) -> bool {
     if old.description() == new.description() {
         return false;
     }
     let [old, new] = [old, new].map(|node| node.description().bytes());
-    // The tools that write text cut a description to 63 bytes, and blank out all but printable ASCII.
+    // Stock tools cut a description to 63 bytes, and blank out all but printable ASCII.
     let printed = |bytes: &[u8]| {
         let kept = bytes.iter().take(63).map(|&byte| if byte.is_ascii_graphic() { byte } else { b' ' });
         kept.collect::<Vec<_>>().trim_ascii().to_vec()
     };
-    !old.is_empty() && !new.is_empty() && if is_from_text { printed(old) != printed(new) } else { old != new }
+    !old.is_empty() && !new.is_empty() && printed(old) != printed(new)
 }
 
 /// Compares what two links carry, as far as both are known.
@@ -161,21 +159,5 @@ fn compare_rates(a: Port<'_>, b: Port<'_>) -> Option<Ordering> {
     {
         return Some(first.width.cmp(&second.width));
     }
-    Some(data_rate(first).cmp(&data_rate(second)))
-}
-
-/// In units of 0.1 Gb/s.
-fn data_rate(link: Link) -> u32 {
-    let lane = match link.speed {
-        Speed::Sdr => 20,
-        Speed::Ddr => 40,
-        Speed::Qdr => 80,
-        Speed::Fdr10 => 100,
-        Speed::Fdr => 136,
-        Speed::Edr => 250,
-        Speed::Hdr => 500,
-        Speed::Ndr => 1000,
-        Speed::Xdr => 2000,
-    };
-    lane * u32::from(link.width)
+    Some(first.gigabits().cmp(&second.gigabits()))
 }

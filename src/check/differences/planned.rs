@@ -93,9 +93,16 @@ impl Fabric {
         {
             planned.has_box[group.index()] = true;
         }
+        let is_misnamed = |end: &End| misnamed.binary_search(&end.device).is_ok();
+        let to_misnamed = expected
+            .cables
+            .iter()
+            .filter(|&&cable| cable.iter().any(is_misnamed) && expected.in_place(cable).is_some())
+            .count();
         expected.report_successors(&planned, misnamed, Change::Misnamed);
         expected.report_successors(&planned, unnamed, Change::Unnamed);
-        Ok(expected.finish(&planned))
+        let differences = expected.finish(&planned);
+        Ok(Differences { unchanged: differences.unchanged - to_misnamed, ..differences })
     }
 }
 

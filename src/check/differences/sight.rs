@@ -17,7 +17,7 @@ impl Sight {
         for place in fabric.problems().iter().filter(|problem| problem.kind.is_gap()).filter_map(|it| it.place) {
             gaps.extend([(place.node, place.port), (place.node, None)]);
             // A file may be cut in the middle of a record, and only the peers that it names then show that.
-            if fabric.is_from_text() && place.port.is_none() {
+            if fabric.is_from_text() {
                 gaps.extend(fabric.node(place.node).cables().map(|(_, far)| (far.node().id(), None)));
             }
         }
@@ -27,6 +27,12 @@ impl Sight {
     /// Whether all of the fabric was read, as far as is known.
     pub fn is_whole(&self) -> bool {
         !self.is_partial
+    }
+
+    /// Whether it is known that no cable joins two ends, of which `is_covered` tells whether each is [covered](Self::covers).
+    pub fn rules_out(&self, is_covered: [bool; 2]) -> bool {
+        // Text would name the cable at either end, so one that is silent about it may be cut.
+        if self.is_from_text { is_covered == [true; 2] } else { is_covered.contains(&true) }
     }
 
     /// Whether it is known where this port leads, or that it leads nowhere.

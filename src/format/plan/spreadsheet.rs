@@ -21,6 +21,10 @@ pub fn read(text: &str, plan: &mut Plan) -> Result<(), PlanFault> {
     let mut has_begun = false;
     for (number, row) in rows(text, delimiter).enumerate() {
         let cells = cells(&row);
+        let refusal = |reason| PlanFault::Line { number: line_of(&row, text), reason };
+        if has_open_quote(&row, delimiter) {
+            return Err(refusal("a quote is not closed".into()));
+        }
         if header.as_ref().is_some_and(|header| self::cells(header) == cells) || is_unused_port(&cells) {
             continue;
         }
@@ -29,11 +33,8 @@ pub fn read(text: &str, plan: &mut Plan) -> Result<(), PlanFault> {
             continue;
         }
         has_begun = true;
-        let added = match cells.iter().any(|cell| cell.is_some_and(|cell| cell.contains('\n'))) {
-            true => Err("a quote is not closed".into()),
-            false => cable(&cells).and_then(|ends| plan.add_cable(ends)),
-        };
-        added.map_err(|reason| PlanFault::Line { number: line_of(&row, text), reason })?;
+        let added = cable(&cells).and_then(|ends| plan.add_cable(ends));
+        added.map_err(refusal)?;
     }
     Ok(())
 }
@@ -69,6 +70,12 @@ fn cells(row: &StringRecord) -> Cells<'_> {
 
 fn has_number(cell: Option<&str>) -> bool {
     cell.and_then(PortName::parse).is_some_and(|port| port.number.is_some())
+}
+
+/// A remark may have several lines, but none of them is a cable.
+fn has_open_quote(row: &StringRecord, delimiter: u8) -> bool {
+    let mut swallowed = row.iter().filter_map(|cell| cell.split_once('\n')).flat_map(|(_, rest)| rows(rest, delimiter));
+    swallowed.any(|row| has_number(cells(&row)[1]) || has_number(cells(&row)[3]))
 }
 
 fn is_unused_port(cells: &Cells<'_>) -> bool {

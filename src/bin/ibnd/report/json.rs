@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use ibnetdisc::{Completeness, Description, Node, Port, ProblemKind, parse_number};
+use ibnetdisc::{Completeness, Description, Node, Port, parse_number};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::ser::Formatter;
 
@@ -81,7 +81,7 @@ impl<'a> Report<'a> {
     /// Prints one object: the state of the scan, and then the fields of `body`.
     pub fn print_json(&self, body: impl Serialize) -> Result<()> {
         let problems = self.fabric.problems().iter().map(|problem| ScanProblem {
-            kind: problem_kind(problem.kind),
+            kind: problem.kind.name(),
             guid: problem.place.map(|place| Guid(place.guid)),
             port: problem.place.and_then(|place| place.port),
             message: self.describe_problem(problem),
@@ -93,25 +93,6 @@ impl<'a> Report<'a> {
             document.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
             writeln!(out)
         })
-    }
-}
-
-pub fn problem_kind(kind: ProblemKind) -> &'static str {
-    match kind {
-        ProblemKind::NoAnswer => "no_answer",
-        ProblemKind::BadStatus => "bad_status",
-        ProblemKind::MalformedAnswer => "malformed_answer",
-        ProblemKind::RouteTooLong => "route_too_long",
-        ProblemKind::DuplicateNodeGuid => "duplicate_node_guid",
-        ProblemKind::DuplicatePortGuid => "duplicate_port_guid",
-        ProblemKind::DuplicateLid => "duplicate_lid",
-        ProblemKind::IncompleteCacheRecord => "incomplete_cache_record",
-        ProblemKind::FabricChanged => "fabric_changed",
-        ProblemKind::LocalLinkDown => "local_link_down",
-        ProblemKind::LooseEnd => "loose_end",
-        ProblemKind::MissingRecord => "missing_record",
-        ProblemKind::OneSidedCable => "one_sided_cable",
-        _ => "other",
     }
 }
 

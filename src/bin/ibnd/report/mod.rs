@@ -11,7 +11,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use anyhow::{Context, Result};
-use ibnetdisc::{Completeness, Fabric, NameMap, Port, Printable, Problem};
+use ibnetdisc::{Completeness, Fabric, NameMap, Printable, Problem};
 
 pub type Out = BufWriter<StdoutLock<'static>>;
 
@@ -77,13 +77,6 @@ impl<'a> Report<'a> {
 
     pub fn bullets(&self, out: &mut impl Write, lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
         self.list(out, lines, |out, line| writeln!(out, "  - {line}"))
-    }
-
-    /// A stock cache file lists no problems, but ports that are up and lead nowhere give its gaps away.
-    pub fn loose_ends(&self) -> impl Iterator<Item = Port<'a>> + use<'a> {
-        let is_unknown = self.fabric.completeness() == Completeness::Unknown;
-        let ports = self.fabric.switches().filter(move |_| is_unknown).flat_map(|switch| switch.ports());
-        ports.filter(|port| port.number() != 0 && port.info().is_link_up() && port.peer().is_none())
     }
 
     pub fn is_incomplete(&self) -> bool {

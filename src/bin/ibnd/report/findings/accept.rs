@@ -10,7 +10,7 @@ use ibnetdisc::check::{Device, Severity};
 use serde::Deserialize;
 
 use super::Entry;
-use crate::report::json::{Guid, problem_kind};
+use crate::report::json::Guid;
 
 #[derive(Deserialize)]
 struct Earlier {
@@ -101,7 +101,7 @@ impl Accepted {
 
     pub fn has_problem(&self, problem: &Problem) -> bool {
         self.problems.contains(&EarlierProblem {
-            kind: problem_kind(problem.kind).into(),
+            kind: problem.kind.name().into(),
             guid: problem.place.map(|place| Guid(place.guid)),
             port: problem.place.and_then(|place| place.port),
         })
