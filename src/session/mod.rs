@@ -17,7 +17,7 @@ mod window;
 mod work;
 
 pub use options::RequestOptions;
-pub(crate) use queue::{AgentId, Queue, Target};
+pub(crate) use queue::{AgentId, Queue, Target, Turn};
 pub(crate) use work::{Answer, Failure, Work};
 
 use crate::Error;

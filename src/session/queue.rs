@@ -1,11 +1,13 @@
 //! Waiting requests, queued so that they spread over many agents.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use crate::grow::{self, OutOfMemory, TryPush, table_id};
 
 table_id! {
     /// A management agent, which a few requests at once can overwhelm. Number them densely from 0.
+    /// Lower numbers are served first, which keeps a scan close to breadth first, and so its routes short.
     pub(crate) AgentId
 }
 
@@ -40,12 +42,23 @@ struct Entry<J> {
     next: Option<EntryId>,
 }
 
+/// What outranks an agent's number.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Turn {
+    /// It is slow, so the whole query may come to wait for it.
+    First,
+    #[default]
+    InOrder,
+    /// Its answers lead to no further requests.
+    Last,
+}
+
 #[derive(Clone, Default)]
 struct Line {
     head: Option<EntryId>,
     tail: Option<EntryId>,
     load: u8,
-    is_deferred: bool,
+    turn: Turn,
     /// Whether it is in a `ready` list, for each load.
     is_listed: [bool; MOST_AT_AGENT],
 }
@@ -55,8 +68,8 @@ pub(crate) struct Queue<J> {
     entries: Vec<Entry<J>>,
     free: Option<EntryId>,
     lines: Vec<Line>,
-    /// Agents with work, by their load and then by whether they are deferred. Stale entries are skipped.
-    ready: [VecDeque<AgentId>; MOST_AT_AGENT * 2],
+    /// Agents with work, by their load. Stale entries are skipped.
+    ready: [BinaryHeap<Reverse<(Turn, AgentId)>>; MOST_AT_AGENT],
     len: usize,
     is_capped: bool,
 }
@@ -91,25 +104,18 @@ impl<J: Copy> Queue<J> {
         self.list(agent)
     }
 
-    /// Lets other agents go before this one, whose answers lead to no further requests.
-    pub fn defer(&mut self, agent: AgentId) -> Result<(), OutOfMemory> {
-        self.line(agent)?.is_deferred = true;
-        Ok(())
-    }
-
-    /// Gives a slow agent the next turn, since the whole query may come to wait for it.
-    pub(super) fn hurry(&mut self, agent: AgentId) -> Result<(), OutOfMemory> {
-        if self.load(agent) == 0 {
-            self.ready[0].try_reserve(1)?;
-            self.ready[0].push_front(agent);
-        }
+    /// Takes effect when the agent next has room and work.
+    pub fn set_turn(&mut self, agent: AgentId, turn: Turn) -> Result<(), OutOfMemory> {
+        self.line(agent)?.turn = turn;
         Ok(())
     }
 
     /// Takes a job that its target has room for, preferring idle agents.
     pub(super) fn pop(&mut self, target_of: impl Fn(J) -> Target) -> Result<Option<(J, Target)>, OutOfMemory> {
-        while let Some((list, agent)) = (0..self.ready.len()).find_map(|at| Some((at, self.ready[at].pop_front()?))) {
-            let (load, line) = (list / 2, &mut self.lines[agent.index()]);
+        while let Some((load, Reverse((_, agent)))) =
+            (0..MOST_AT_AGENT).find_map(|load| Some((load, self.ready[load].pop()?)))
+        {
+            let line = &mut self.lines[agent.index()];
             line.is_listed[load] = false;
             let Some(id) = line.head.filter(|_| usize::from(line.load) == load) else {
                 continue;
@@ -159,7 +165,8 @@ impl<J: Copy> Queue<J> {
         let load = usize::from(line.load);
         if line.head.is_some() && line.is_listed.get(load) == Some(&false) {
             line.is_listed[load] = true;
-            self.ready[load * 2 + usize::from(line.is_deferred)].try_push(agent)?;
+            self.ready[load].try_reserve(1)?;
+            self.ready[load].push(Reverse((line.turn, agent)));
         }
         Ok(())
     }

@@ -26,7 +26,7 @@ const LONGEST_REST: u32 = 16;
 const OVERDUE_IN_TRIAL: u32 = 3;
 
 /// The share of packets that may be dropped on top of the fabric's own loss, and how many of them in a burst.
-const TOLERATED_LOSS: f64 = 0.003;
+const TOLERATED_LOSS: f64 = 0.002;
 const TOLERATED_BURST: f64 = 3.0;
 
 /// Answers counted while the window was full, and the time that they took.
@@ -92,7 +92,9 @@ impl Window {
     pub fn answered(&mut self, interval: Option<Duration>, next_serial: Serial) {
         self.gentle_answers = self.gentle_answers.saturating_add((self.size <= SMALLEST).into());
         let ambient_loss = f64::from(self.gentle_drops) / (f64::from(self.gentle_answers) + LEAST_EPOCH as f64);
-        self.allowance = (self.allowance + TOLERATED_LOSS + 2.0 * ambient_loss).min(TOLERATED_BURST);
+        // Random loss comes in bunches, and we know its rate only roughly.
+        let burst = TOLERATED_BURST * (1.0 + LEAST_EPOCH as f64 * ambient_loss);
+        self.allowance = (self.allowance + TOLERATED_LOSS + 1.25 * ambient_loss).min(burst);
 
         let Some(interval) = interval else { return };
         self.epoch.answers += 1;

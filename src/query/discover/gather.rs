@@ -10,7 +10,7 @@ use crate::Error;
 use crate::fabric::ProblemKind;
 use crate::grow::{OutOfMemory, TryPush};
 use crate::mad::{Data, Description, NodeInfo, NodeKind, PortInfo, Route, SmpRequest, SwitchInfo};
-use crate::session::{Answer, Failure, Queue, Target, Work};
+use crate::session::{Answer, Failure, Queue, Target, Turn, Work};
 
 pub(super) struct Gather<'a> {
     survey: Survey,
@@ -95,7 +95,7 @@ impl<'a> Gather<'a> {
         if enters {
             // Nothing lies beyond a far adapter, and the sooner a dead node is probed, the sooner it is waited out.
             if info.kind() != NodeKind::Switch && distance > 0 {
-                queue.defer(job::agent_of(node))?;
+                queue.set_turn(job::agent_of(node), Turn::Last)?;
             }
             Job::new(Ask::Description, arrival).enqueue(queue)?;
         }

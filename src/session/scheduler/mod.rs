@@ -17,6 +17,9 @@ use super::{Failure, Memory, Queue, Target, Work};
 use crate::Error;
 use crate::grow::OutOfMemory;
 
+/// The packets that each answer, or each review, lets go at once. Stock sends as many.
+const LEAST_BURST: usize = 2;
+
 /// A request that has been sent and is not yet settled.
 struct Pending<W: Work> {
     job: W::Job,
@@ -41,6 +44,8 @@ pub(super) struct Scheduler<'a, W: Work> {
     /// When the previous answer came, if the window has been full since.
     full_since: Option<Duration>,
     review_at: Duration,
+    /// How many packets may go before more is heard. A whole window at once would overflow a short queue.
+    burst: usize,
     pub sent: u32,
 }
 
@@ -62,6 +67,7 @@ impl<'a, W: Work> Scheduler<'a, W> {
             given_up: 0,
             full_since: None,
             review_at: Duration::ZERO,
+            burst: LEAST_BURST,
             sent: 0,
         }
     }

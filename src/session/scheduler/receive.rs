@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Pending, Scheduler};
+use super::{LEAST_BURST, Pending, Scheduler};
 use crate::Error;
 use crate::grow::OutOfMemory;
 use crate::mad::{Reply, Request};
@@ -10,7 +10,7 @@ use crate::session::flight::{Flight, Stage};
 use crate::session::ledger::Attempt;
 use crate::session::pace::TICK;
 use crate::session::resend::{BACK_OFF, QUIET_SERVICES};
-use crate::session::{AgentId, Answer, Failure, Memory, Work};
+use crate::session::{AgentId, Answer, Failure, Memory, Turn, Work};
 
 /// No link trains sooner than this.
 const OUTAGE: Duration = Duration::from_millis(500);
@@ -24,6 +24,7 @@ impl<W: Work> Scheduler<'_, W> {
         }
         let Some(attempt) = self.hear(packet, now) else { return Ok(()) };
         let Some(position) = self.position_of(&attempt) else { return Ok(()) };
+        self.burst = (self.burst + LEAST_BURST).min(self.memory.window.size());
         let (flight, Pending { job, request }) = (&self.flights[position], &self.pending[position]);
         let (job, round_trip) = (*job, now.saturating_sub(attempt.sent));
         let failure = match request.decode(packet) {
@@ -95,7 +96,7 @@ impl<W: Work> Scheduler<'_, W> {
             .map_or(Ok(round_trip), |agent| self.agents.answered(agent, attempt.serial, attempt.sent, now, longest))?;
         let is_slow = round_trip.min(service) > prompt;
         if let Some(agent) = agent.filter(|_| is_slow) {
-            self.queue.hurry(agent)?;
+            self.queue.set_turn(agent, Turn::First)?;
         }
         // A packet that was still in the window may only have been held up in the port.
         if is_slow && (flight.stage != Stage::InWindow || flight.latest != attempt.serial) {

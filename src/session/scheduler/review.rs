@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Pending, Scheduler, leave_window};
+use super::{LEAST_BURST, Pending, Scheduler, leave_window};
 use crate::Error;
 use crate::grow::OutOfMemory;
 use crate::session::flight::{Flight, Stage};
@@ -25,6 +25,7 @@ impl<W: Work> Scheduler<'_, W> {
             }
         }
         self.review_at = self.memory.ledger.despair_at().unwrap_or(Duration::MAX);
+        self.burst = self.burst.max(LEAST_BURST);
         self.review_window(now)?;
         self.review_overdue(now)?;
         match self.echo_at() {

@@ -36,7 +36,7 @@ impl<W: Work> Scheduler<'_, W> {
             },
         };
         if outgoing.is_some() {
-            self.is_echo_due = false;
+            (self.is_echo_due, self.burst) = (false, self.burst - 1);
             self.sent = self.sent.saturating_add(1);
             self.review_at = self.review_at.min(now + self.memory.pace.overdue());
         } else if !is_window_full {
@@ -46,7 +46,7 @@ impl<W: Work> Scheduler<'_, W> {
     }
 
     fn has_room(&self) -> bool {
-        self.memory.ledger.len() < self.limits.cap.unwrap_or(KERNEL_LIMIT)
+        self.burst > 0 && self.memory.ledger.len() < self.limits.cap.unwrap_or(KERNEL_LIMIT)
     }
 
     fn poll_resend(&mut self, now: Duration) -> Result<Option<Outgoing>, OutOfMemory> {
