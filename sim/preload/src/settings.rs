@@ -5,6 +5,7 @@
 //! | `SIM_FABRIC` | the shape, such as `fat-tree:120:40`: see `ibnetdisc_sim::shapes::parse` |
 //! | `SIM_CLOCK=virtual` | waiting advances `CLOCK_MONOTONIC` and takes no time; for one thread only |
 //! | `SIM_CLOCK=exact` | the same, and the caller's own work takes no time either, so every run is alike |
+//! | `SIM_AILMENTS` | a seed for `ibnetdisc_sim::Ailments::random`; the variables below change what it gives |
 //! | `SIM_AGENT_US` | an agent's time for a request |
 //! | `SIM_LOSS` | the share of packets that is lost |
 //! | `SIM_MUTE_HOSTS` | how many hosts never answer |
@@ -21,7 +22,7 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use ibnetdisc_sim::{Stats, Topology, Wire, performance, shapes};
+use ibnetdisc_sim::{Ailments, Stats, Topology, Wire, performance, shapes};
 
 pub fn number<T: FromStr>(name: &str) -> Option<T> {
     let value = std::env::var(name).ok()?;
@@ -44,10 +45,13 @@ pub fn is_gone() -> bool {
 }
 
 pub fn wire() -> Wire {
-    let mut wire = Wire::new(topology().clone());
-    wire.random.seed(number("SIM_SEED").unwrap_or(1));
+    let ailing = number("SIM_AILMENTS").map(|seed| Ailments::random(seed).wire(topology()));
+    let mut wire = ailing.unwrap_or_else(|| Wire::new(topology().clone()));
+    if let Some(seed) = number("SIM_SEED") {
+        wire.random.seed(seed);
+    }
     wire.model.agent_time = number("SIM_AGENT_US").map_or(wire.model.agent_time, Duration::from_micros);
-    wire.faults.loss = number("SIM_LOSS").unwrap_or(0.0);
+    wire.faults.loss = number("SIM_LOSS").unwrap_or(wire.faults.loss);
     let far_hosts = (1..topology().nodes.len()).filter(|&node| !topology().nodes[node].is_switch());
     for host in wire.random.choose_multiple(far_hosts, number("SIM_MUTE_HOSTS").unwrap_or(0)) {
         wire.faults.mute(host);
