@@ -1,6 +1,6 @@
 /* Times whichever libibnetdisc the loader finds, and prints each figure as "name value".
  *
- *   calls scan             a scan of the default port
+ *   calls scan [CAP]       a scan of the default port
  *   calls file IN OUT      every other call, on the cache file IN
  *   calls floors IN OUT    the least that a load and a save of IN could take
  */
@@ -59,9 +59,9 @@ static ibnd_fabric_t *needed(ibnd_fabric_t *fabric)
 	return fabric;
 }
 
-static void scan(void)
+static void scan(unsigned cap)
 {
-	ibnd_config_t config = { .flags = IBND_CONFIG_MLX_EPI };
+	ibnd_config_t config = { .max_smps = cap, .flags = IBND_CONFIG_MLX_EPI };
 	ibnd_fabric_t *fabric = NULL;
 
 	MEASURE("scan", 1, fabric = needed(ibnd_discover_fabric(NULL, 0, NULL, &config)));
@@ -181,13 +181,13 @@ static void floors(const char *in, const char *out)
 
 int main(int argc, char **argv)
 {
-	if (argc == 2 && !strcmp(argv[1], "scan"))
-		scan();
+	if ((argc == 2 || argc == 3) && !strcmp(argv[1], "scan"))
+		scan(argc == 3 ? atoi(argv[2]) : 0);
 	else if (argc == 4 && !strcmp(argv[1], "file"))
 		file(argv[2], argv[3]);
 	else if (argc == 4 && !strcmp(argv[1], "floors"))
 		floors(argv[2], argv[3]);
 	else
-		errx(2, "usage: calls scan | file IN OUT | floors IN OUT");
+		errx(2, "usage: calls scan [CAP] | file IN OUT | floors IN OUT");
 	return 0;
 }

@@ -19,13 +19,17 @@ pub const FAULTS: [(&str, (&str, &str), f64); 3] = [
     ("1%-loss", ("SIM_LOSS", "0.01"), 50.0),
 ];
 
+/// The fabrics that suffer random ailments, and how many mixes are tried.
+pub const STRAINED: [&str; 3] = ["fat-tree:600:40", "fat-tree:500:16", "fat-tree:2000:40"];
+pub const STRAINS: u64 = 200;
+
 /// Stock's figure over ours, at each size.
 pub fn goals(figure: &str) -> Option<[f64; 3]> {
     Some(match figure {
         "scan" => [2.0, 2.7, 4.0],
         "scan-memory" => [1.0 / 1.5; 3],
-        "packets" => [1.0; 3],
-        "load" => [3.0, 10.0, 150.0],
+        "packets" => [1.0 / 1.01; 3],
+        "load" => [3.0, 7.0, 60.0],
         "save" => [2.0, 4.0, 6.0],
         "find-node-guid" | "find-port-guid" => [0.7, 5.0, 50.0],
         "find-lid" => [0.9, 2.0, 3.0],

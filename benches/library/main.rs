@@ -1,6 +1,6 @@
 //! Times scans, caches and look-ups through C, Rust and `ibnd`, beside stock. `docs/performance.md` has the method.
 //!
-//! Each argument must be part of a fabric's name for it to run: `small`, `torus`, `growth`.
+//! Each argument must be part of a fabric's name for it to run: `small`, `torus`, `growth`, `strain`.
 
 mod cases;
 mod rust_calls;
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ibnetdisc::IfExists;
-use ibnetdisc_sim::{Model, Topology, shapes};
+use ibnetdisc_sim::{Ailments, Model, Topology, shapes};
 use support::ibsim::Ibsim;
 use support::library::{self, Library};
 use table::{Figures, medians, print_rows, printed, timed};
@@ -65,6 +65,9 @@ fn main() {
     if is_wanted("growth") {
         bench.growth();
     }
+    if is_wanted("strain") {
+        bench.strain();
+    }
 }
 
 /// A command on the simulator, whose waits take no time but show on its clock.
@@ -98,6 +101,28 @@ impl Bench {
         let floors = [("scan".into(), ours["packets"] * Model::default().port_time.as_secs_f64())].into();
         print_rows(name, "C", [&stock, &ours, &floors], &goal);
         print_rows(name, "Rust", [&stock, &rust, &floors], &goal);
+    }
+
+    /// Scans under random mixes of ailments, through C.
+    fn strain(&self) {
+        let ratio = |seed: u64| {
+            let shape = cases::STRAINED[seed as usize % cases::STRAINED.len()];
+            let cap = Ailments::random(seed).cap.unwrap_or(0).to_string();
+            let [stock, ours] = [Library::Stock, Library::Ours].map(|library| {
+                let mut command = modelled(&self.calls, shape);
+                printed(library.under(&mut command).env("SIM_AILMENTS", seed.to_string()).args(["scan", &cap]))["scan"]
+            });
+            stock / ours
+        };
+        let mut ratios: Vec<_> = (0..cases::STRAINS).map(ratio).collect();
+        ratios.sort_by(f64::total_cmp);
+        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        let [least, tenth, median, most] = [0, 10, 50, 100].map(|percent| ratios[(ratios.len() - 1) * percent / 100]);
+        println!(
+            "strain, {} ailing fabrics: stock's time over ours has a geometric mean of {mean:.2} (goal 2); \
+             least {least:.2}, tenth percentile {tenth:.2}, median {median:.2}, most {most:.0}",
+            ratios.len()
+        );
     }
 
     /// Runs `command` with a cache file to read and a new one to write.

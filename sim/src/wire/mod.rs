@@ -67,7 +67,7 @@ pub struct Wire {
     pub random: fastrand::Rng,
     now: Duration,
     events: BTreeMap<EventKey, Event>,
-    next_event: u64,
+    events_made: u64,
     tracked: HashMap<Transaction, Tracked>,
     /// The requests beyond the kernel's limit.
     held: VecDeque<Transaction>,
@@ -96,7 +96,7 @@ impl Wire {
             random: fastrand::Rng::with_seed(1),
             now: Duration::ZERO,
             events: BTreeMap::new(),
-            next_event: 0,
+            events_made: 0,
             tracked: HashMap::new(),
             held: VecDeque::new(),
             inbox: VecDeque::new(),
@@ -139,10 +139,15 @@ impl Wire {
         self.inbox.front().map(|delivery| delivery.at).filter(|&at| at <= limit)
     }
 
+    /// When something next happens, for a caller that follows another clock and so must not look ahead.
+    pub fn next_event(&self) -> Option<Duration> {
+        self.inbox.front().map(|delivery| delivery.at).or(self.events.first_key_value().map(|(key, _)| key.0))
+    }
+
     fn schedule(&mut self, at: Duration, event: Event) -> EventKey {
-        self.next_event += 1;
-        self.events.insert((at, self.next_event), event);
-        (at, self.next_event)
+        self.events_made += 1;
+        self.events.insert((at, self.events_made), event);
+        (at, self.events_made)
     }
 }
 
