@@ -61,7 +61,8 @@ fn discover(
     })?;
     drop(port);
     // Monitors take an unknown line for a failed scrape, and stock says nothing of the other kinds.
-    let is_printed = |kind: ProblemKind| kind.is_gap() && kind != ProblemKind::LocalLinkDown;
+    let is_printed =
+        |kind: ProblemKind| kind.is_gap() && !matches!(kind, ProblemKind::FabricChanged | ProblemKind::LocalLinkDown);
     for problem in fabric.problems().iter().filter(|problem| is_printed(problem.kind)) {
         edge::warn(&problem.log_line());
     }
