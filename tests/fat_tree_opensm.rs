@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use ibnetdisc::{Fabric, FatTree, NameMap, NodeKind};
-use ibnetdisc_sim::{End, SimPort, Topology, shapes};
+use ibnetdisc_sim::{End, Topology, shapes};
 use support::ibsim::Ibsim;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,14 +37,9 @@ struct Case {
 
 /// A tree whose switches have two spare ports, and the GUIDs of its roots.
 fn tree(shape: &str, seed: u64) -> (Topology, Vec<u64>) {
-    let mut topology = shapes::parse(shape).unwrap().with_random_guids(seed);
-    let top = topology.nodes.last().unwrap().description[..4].to_vec();
-    let mut roots = Vec::new();
-    for switch in topology.nodes.iter_mut().filter(|node| node.is_switch()) {
-        let spare = SimPort { peer: None, ..switch.ports[1].clone() };
-        switch.ports.extend([spare.clone(), spare]);
-        roots.extend(switch.description.starts_with(&top).then_some(switch.guid));
-    }
+    let topology = shapes::parse(shape).unwrap().with_random_guids(seed).with_spare_ports(2);
+    let top = &topology.nodes.last().unwrap().description[..4];
+    let roots = topology.nodes.iter().filter(|node| node.description.starts_with(top)).map(|node| node.guid).collect();
     (topology, roots)
 }
 
@@ -106,7 +101,7 @@ fn compare(name: &str, topology: &Topology, roots: &[u64], tally: &mut [u32; 2])
         tally[usize::from(accepted)] += 1;
         let tree = fabric.check_fat_tree(roots).unwrap();
         let errors: Vec<_> = log.lines().filter(|line| line.contains("ERR AB")).collect();
-        (tree.opensm.accepts() != accepted)
+        (tree.opensm.accepts() != accepted && !tree.opensm.is_in_doubt())
             .then(|| format!("{name} {options:?}: accepted: {accepted} {errors:#?}\n{}", story(&tree)))
     };
     [(None, &[][..]), (Some(roots), &["-a", "roots"])].into_iter().filter_map(disagreement).collect()

@@ -21,8 +21,8 @@ fn a_moved_cable_is_named_first_with_where_it_belongs() {
     let saved = Saved::new(&topology);
     let outcome = saved.ibnd("fat-tree");
     let cause = format!(
-        "Likely cause: one of the cables from \"leaf1\" ({}, rank 1) ports 5, 6 to \"spine1\" ({}, rank 0) ports 7, 2 \
-         should go to \"spine0\" ({}, rank 0) [free: ports 2, 7, 8].",
+        "Likely cause: the cable from \"leaf1\" ({}, rank 1) port 5 to \"spine1\" ({}, rank 0) port 7 \
+         should go to \"spine0\" ({}, rank 0) port 2.",
         guid(&topology, 25),
         guid(&topology, 31),
         guid(&topology, 30)
@@ -66,7 +66,7 @@ fn the_only_cable_of_a_cascaded_switch_is_a_finding_but_not_one_to_pull() {
         topology.cable(cascaded, host);
     }
     let json = Saved::new(&topology).ibnd("fat-tree --json").json();
-    assert_eq!((&json["findings"][0]["kind"], &json["causes"]), (&"cable_rank".into(), &serde_json::json!([])));
+    assert_eq!((&json["findings"][0]["kind"], &json["causes"]), (&"host_rank".into(), &serde_json::json!([])));
 }
 
 #[test]
@@ -77,6 +77,57 @@ fn aggregation_nodes_alone_do_not_fail_the_check() {
     topology.cable(30, node);
     let outcome = Saved::new(&topology).ibnd("fat-tree --json");
     assert_eq!((outcome.status, &outcome.json()["opensm_accepts"]), (0, &false.into()));
+}
+
+#[test]
+fn the_verdict_on_a_sharp_cluster_agrees_with_itself() {
+    let mut topology = shapes::fat_tree(32, 8).with_aggregation_nodes();
+    let outcome = Saved::new(&topology).ibnd("fat-tree");
+    assert!(outcome.status == 0 && outcome.out.contains("only because it takes SHARP"), "{outcome:?}");
+    assert!(!outcome.out.contains("As OpenSM sees it"));
+    topology.pull((33, 5));
+    let outcome = Saved::new(&topology).ibnd("fat-tree");
+    assert!(outcome.status == 1 && outcome.out.contains("other objections without them"), "{outcome:?}");
+}
+
+#[test]
+fn every_missing_cable_is_counted_with_its_ports() {
+    let mut topology = shapes::parse("rails:4:4:4:4:3").unwrap();
+    let leaves = ["leaf00-1", "leaf02-3"].map(|name| topology.named(name));
+    let ends = [(leaves[0], 5), (leaves[0], 6), (leaves[1], 8), (leaves[1], 9), (leaves[1], 10), (leaves[1], 16)];
+    let mut expected =
+        ends.map(|end| [end, topology.pull(end).unwrap()].map(|(node, port)| (guid(&topology, node), port)));
+    let saved = Saved::new(&topology);
+    let end = |end: &serde_json::Value| (end["guid"].as_str().unwrap().to_owned(), end["port"].as_u64().unwrap() as u8);
+    let json = saved.ibnd("fat-tree --json").json();
+    let mut gaps: Vec<_> =
+        json["causes"].as_array().unwrap().iter().map(|it| [0, 1].map(|at| end(&it["gap"][at]))).collect();
+    gaps.sort();
+    expected.sort();
+    assert_eq!(gaps, expected);
+    assert!(saved.ibnd("fat-tree").out.contains("In all, 6 cables are missing or down."));
+}
+
+#[test]
+fn a_long_report_is_cut_to_120_lines() {
+    let mut topology = shapes::fat_tree(1024, 16);
+    for leaf in (0..128).step_by(2) {
+        topology.pull((1024 + leaf, 9 + leaf as u8 % 8));
+    }
+    let saved = Saved::new(&topology);
+    let outcome = saved.ibnd("fat-tree");
+    assert!(outcome.status == 1 && outcome.out.lines().count() <= 120, "{outcome:?}");
+    assert!(saved.ibnd("fat-tree -v").out.lines().count() > 120);
+}
+
+#[test]
+fn roots_are_listed_with_status_0_if_there_are_any() {
+    let mut topology = shapes::fat_tree(32, 8);
+    topology.pull((33, 5));
+    let outcome = Saved::new(&topology).ibnd("fat-tree --list-roots");
+    assert_eq!((outcome.status, outcome.out.lines().count()), (0, 4));
+    let outcome = Saved::new(&shapes::torus(4, 1)).ibnd("fat-tree --list-roots");
+    assert!(outcome.status == 2 && outcome.out.is_empty() && outcome.err.contains("has no roots"));
 }
 
 #[test]
@@ -101,8 +152,9 @@ fn other_shapes_get_a_short_answer() {
     for topology in shapes.map(|shape| shapes::parse(shape).unwrap()).into_iter().chain([back_to_back, bare_switch]) {
         let saved = Saved::new(&topology);
         let outcome = saved.ibnd("fat-tree");
-        assert!(outcome.status == 1 && outcome.out.lines().count() < 400, "{outcome:?}");
+        assert!(outcome.status == 1 && outcome.out.lines().count() <= 120, "{outcome:?}");
         let findings = saved.ibnd("fat-tree --json").json()["findings"].as_array().unwrap().len();
+        assert!(findings > 0 || outcome.out.contains("As OpenSM sees it"), "{outcome:?}");
         assert!(saved.ibnd("fat-tree -v").out.matches("\n  - ").count() >= findings);
         assert_eq!(saved.ibnd("scan").status, 0);
         assert!(saved.ibnd("fat-tree --dot").out.ends_with("}\n"));

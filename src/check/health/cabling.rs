@@ -1,8 +1,7 @@
 //! The cables between boxes, and those inside each director.
 
 use super::problems::Unseen;
-use super::{CableFault, Scope};
-use crate::check::Finding;
+use super::{CableFault, Scope, Vacancy};
 use crate::check::ranks::{Layers, Ranking, Switches, Way};
 use crate::check::siblings::{self, Findings};
 
@@ -14,15 +13,17 @@ pub(super) fn check<'a>(
 ) -> Findings<'a> {
     let mut findings = between_boxes(ranking, scope);
     findings.extend(inside_directors(switches, scope));
-    findings.into_iter().filter_map(|finding| without_unseen(finding, unseen)).collect()
+    findings.retain_mut(|finding| finding.retain_vacancies(|cable| !is_unseen(cable, unseen)));
+    findings
 }
 
 fn between_boxes<'a>(ranking: &Ranking<'_, 'a>, scope: &mut Scope) -> Findings<'a> {
     let layers = &ranking.boxes;
+    scope.switches = layers.graph.switches.len();
     if !ranking.is_tree && !is_of_islands(layers) {
         return Vec::new();
     }
-    scope.switches = layers.iter().filter(|&(switch, _)| layers.cables(switch, Way::Up) > 0).count();
+    scope.switches_in_tree = layers.iter().filter(|&(switch, _)| layers.cables(switch, Way::Up) > 0).count();
     let mut findings = siblings::check(layers);
     // Nothing says how islands should be joined, so only their own gaps count.
     let has_both_ends = |fault: &CableFault<'_>| fault.vacancies().iter().any(|cable| cable.upper.is_some());
@@ -58,15 +59,8 @@ fn inside_directors<'a>(switches: &Switches<'a>, scope: &mut Scope) -> Findings<
 }
 
 /// What the scan failed to read is unknown, and not missing.
-fn without_unseen<'a>(
-    mut finding: Finding<'a, CableFault<'a>>,
-    unseen: &Unseen,
-) -> Option<Finding<'a, CableFault<'a>>> {
-    finding
-        .retain_vacancies(|cable| {
-            // One end that is known to be empty settles it.
-            let mut ends = cable.ends().filter(|end| !end.is_any_chip || *end == cable.lower);
-            ends.clone().any(|end| end.port.is_some() && !unseen.may_hide(end)) || ends.all(|end| !unseen.may_hide(end))
-        })
-        .then_some(finding)
+fn is_unseen(cable: &Vacancy<'_>, unseen: &Unseen) -> bool {
+    let mut ends = cable.ends().filter(|end| !end.is_any_chip || *end == cable.lower);
+    // One end that is known to be empty settles it.
+    !ends.clone().any(|end| end.port.is_some() && !unseen.may_hide(end)) && ends.any(|end| unseen.may_hide(end))
 }

@@ -10,7 +10,7 @@ mod servers;
 mod states;
 
 pub use problems::Problems;
-pub use rates::{SlowLinks, Standard};
+pub use rates::{Rate, SlowLinks, Standard};
 pub use servers::{ServerFault, Slot};
 pub use states::LinkFault;
 
@@ -57,8 +57,10 @@ pub struct Scope {
     pub links_with_rate: usize,
     /// Those of which it is also known what both ends enable.
     pub links_with_enabled_rates: usize,
-    /// The switches whose uplinks were held against their siblings'. A director counts as one.
+    /// All the switches. A director counts as one.
     pub switches: usize,
+    /// Those whose uplinks were held against their siblings'.
+    pub switches_in_tree: usize,
     /// The directors whose inner cables were checked.
     pub directors: usize,
     /// The servers whose names are known.

@@ -18,9 +18,30 @@ pub struct SlowLinks<'a> {
     /// Each link, as the port at one end.
     pub links: Vec<Port<'a>>,
     /// The rate at which they run.
-    pub rate: Link,
+    pub rate: Rate,
     /// What they fall short of.
     pub standard: Standard,
+}
+
+/// A link's width, and its speed if that is known. An old link list gives none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Rate {
+    /// The speed of each lane.
+    pub speed: Option<Speed>,
+    /// The number of lanes.
+    pub width: u8,
+}
+
+impl Rate {
+    fn of(port: Port<'_>) -> Option<Self> {
+        Some(Self { speed: port.speed(), width: port.width()? })
+    }
+
+    fn is_below(self, other: Self) -> bool {
+        let gigabits = |rate: Self| Some(Link { speed: rate.speed?, width: rate.width }.gigabits());
+        gigabits(self).zip(gigabits(other)).map_or(self.width < other.width, |(this, other)| this < other)
+    }
 }
 
 /// The rate that a link should have.
@@ -28,9 +49,9 @@ pub struct SlowLinks<'a> {
 #[non_exhaustive]
 pub enum Standard {
     /// The best that both its ends enable.
-    Enabled(Link),
+    Enabled(Rate),
     /// That of other links between the same kinds of device.
-    Like(Link),
+    Like(Rate),
     /// Any width but 1x, which is what a link falls back to when lanes fail.
     Wider,
 }
@@ -48,22 +69,24 @@ fn model(node: Node<'_>) -> Model {
 }
 
 /// The best rate that both ends have among their `rates`.
-fn best<'a>(port: Port<'a>, rates: fn(Port<'a>) -> Option<Rates>) -> Option<Link> {
-    rates(port)?.common(rates(port.peer()?)?).best()
+fn best<'a>(port: Port<'a>, rates: fn(Port<'a>) -> Option<Rates>) -> Option<Rate> {
+    let Link { speed, width } = rates(port)?.common(rates(port.peer()?)?).best()?;
+    Some(Rate { speed: Some(speed), width })
 }
 
 pub(super) fn check<'a>(fabric: &'a Fabric, scope: &mut Scope) -> Vec<Finding<'a, SlowLinks<'a>>> {
     let mut numbers = Map::default();
     let models = fabric.nodes().map(|node| {
         let next = numbers.len();
-        *numbers.entry((node.is_switch(), model(node))).or_insert(next)
+        *numbers.entry((u8::from(node.kind()), model(node))).or_insert(next)
     });
     let models: Vec<_> = models.collect();
 
     let rated = fabric.cables().filter_map(|(near, far)| {
         let [port, far] = switch_first(near, far);
         let enabled = best(port, Port::enabled_rates);
-        let rate = port.link().into_iter().chain(far.link()).min_by_key(|&rate| (enabled != Some(rate), rate))?;
+        // The ends disagree where one failed to say that it runs at FDR10.
+        let rate = Rate::of(port).into_iter().chain(Rate::of(far)).min_by_key(|&rate| (enabled != Some(rate), rate))?;
         scope.links_with_rate += 1;
         scope.links_with_enabled_rates += usize::from(enabled.is_some());
         // Neither a link inside a chip nor a loop carries traffic between hosts.
@@ -89,7 +112,7 @@ pub(super) fn check<'a>(fabric: &'a Fabric, scope: &mut Scope) -> Vec<Finding<'a
             by_culprit(&links).into_iter().map(|links| (Severity::Warning, SlowLinks { links, rate, standard })),
         );
     }
-    findings.sort_by_key(|(_, slow)| slow.rate.gigabits());
+    findings.sort_by_key(|(_, slow)| (slow.rate, slow.links[0].node().description().bytes(), slow.links[0].number()));
     let finding = |(severity, slow): (_, SlowLinks<'a>)| {
         let ports: Vec<_> = slow.links.iter().flat_map(|&port| Location::ends(port)).collect();
         Finding::new(severity, slow, ports)
@@ -99,19 +122,19 @@ pub(super) fn check<'a>(fabric: &'a Fabric, scope: &mut Scope) -> Vec<Finding<'a
 
 struct Rated<'a> {
     port: Port<'a>,
-    rate: Link,
-    enabled: Option<Link>,
+    rate: Rate,
+    enabled: Option<Rate>,
 }
 
 /// What `link` falls short of, given how many of the `total` links like it run at each rate.
-fn judge(link: &Rated<'_>, rates: &[(Link, usize)], total: usize) -> Option<(Severity, Standard)> {
-    let is_faster = |other: Link| other.gigabits() > link.rate.gigabits();
+fn judge(link: &Rated<'_>, rates: &[(Rate, usize)], total: usize) -> Option<(Severity, Standard)> {
+    let is_faster = |other| link.rate.is_below(other);
     if let Some(enabled) = link.enabled.filter(|&enabled| is_faster(enabled)) {
         return Some((Severity::Warning, Standard::Enabled(enabled)));
     }
     let Some(&(usual, _)) = rates.iter().filter(|&&(rate, _)| is_faster(rate)).max_by_key(|&&(_, count)| count) else {
         // From HDR on, ports are split into single lanes on purpose.
-        let has_lost_lanes = link.rate.width == 1 && link.rate.speed < Speed::Hdr;
+        let has_lost_lanes = link.rate.width == 1 && link.rate.speed < Some(Speed::Hdr);
         return has_lost_lanes.then_some((Severity::Warning, Standard::Wider));
     };
     let as_slow: usize = rates.iter().filter(|&&(rate, _)| rate == link.rate).map(|&(_, count)| count).sum();

@@ -132,8 +132,13 @@ impl<'g, 'a> Cluster<'g, 'a> {
             let (first, last) = (numbers.clone().min().unwrap_or(0), numbers.max().unwrap_or(0));
             let is_unbroken = usize::from(last - first) < here.len();
             let run = if is_unbroken { first.saturating_sub(1)..=last.saturating_add(1) } else { first..=last };
-            let open: Vec<_> =
+            let mut open: Vec<_> =
                 run.filter(|number| here.iter().all(|it| it.number() != *number)).filter(is_open).collect();
+            // Of the two ports beside the run, one that leaves a hole between cables is the likelier.
+            let is_cabled = |number: u8| socket.switch.port(number).and_then(Port::peer).is_some();
+            if open.len() > 1 {
+                open.retain(|&number| is_cabled(number - 1) && is_cabled(number.saturating_add(1)));
+            }
             open.first().copied().filter(|_| open.len() == 1)
         } else {
             // A server on rails has one port number on all of them.

@@ -55,6 +55,7 @@ pub(super) fn check<'a>(layers: &Layers<'_, 'a>) -> Findings<'a> {
         rows.iter().flatten().flat_map(|(family, it)| shortfalls(&sockets, family, it)).collect();
     let mut findings = moves::pair_up(layers, &mut shortfalls, &mut surpluses);
     findings.extend(rows.iter().flat_map(|row| absent_switches(&sockets, row)));
+    shortfalls.sort_by_key(|shortfall| layers.graph.switches[shortfall.switch].description().bytes());
     findings.extend(missing_cables(&sockets, shortfalls));
     findings.extend(stray_cables(layers, &surpluses));
     findings.extend(rows.iter().flat_map(|row| unusual::notes(layers, row, host_rank)));

@@ -58,6 +58,7 @@ impl<'a> Sockets<'_, '_, 'a> {
             vacancies
                 .extend(lowers.into_iter().zip(uppers).map(|(lower, upper)| Vacancy { lower, upper: Some(upper) }));
         }
+        vacancies.sort_by_key(|cable| (cable.lower.switch.chip(), cable.lower.port));
         vacancies
     }
 

@@ -39,6 +39,7 @@ pub(super) fn notes<'a>(layers: &Layers<'_, 'a>, row: &Row, host_rank: u32) -> F
         }
     }
 
+    odd.sort_by_key(|&(_, switch)| layers.graph.switches[switch].description().bytes());
     let note = |((oddity, count, usual), switches): (_, Vec<usize>)| {
         let ports = switches.iter().flat_map(|&switch| uplinks(layers, switch)).flat_map(Location::ends);
         let sockets = switches.iter().map(|&switch| Socket::on(layers.graph, switch)).collect();

@@ -1,9 +1,11 @@
 //! What the scan missed, and links that are down or slow.
 
+use std::fmt;
+
 use super::phrases::{cable, counted, listed, place, quoted, short, short_place, sockets};
 use crate::NameMap;
-use crate::check::health::{LinkFault, Problems, SlowLinks, Standard};
-use crate::fabric::{Port, PortState};
+use crate::check::health::{LinkFault, Problems, Rate, SlowLinks, Standard};
+use crate::fabric::{Port, PortState, Speed};
 use crate::wording::Describe;
 
 const MOST_NAMED: usize = 3;
@@ -77,6 +79,12 @@ fn no_lid(names: &NameMap, ports: &[Port<'_>]) -> String {
             )
         }
         (count, false) => format!("{count} adapter ports have no LID{shown}: {}", some_ports(names, ports)),
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.speed.map_or("", Speed::name))
     }
 }
 

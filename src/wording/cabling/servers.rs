@@ -31,8 +31,11 @@ impl Describe for ServerFault<'_> {
                 format!("{}, which most like servers have{place}", lack(servers, slots))
             }
             Self::AbsentLeaf { servers, slot, sockets: places } => {
-                let place =
-                    if places.is_empty() { String::new() } else { format!(" from {}", sockets(names, places, 2)) };
+                let place = if places.is_empty() {
+                    String::new()
+                } else {
+                    format!("; it would hang on {}", sockets(names, places, 2))
+                };
                 format!("{}: the leaf for that rail seems to be absent{place}", lack(servers, &[*slot]))
             }
             Self::WrongRail { server, moves } => {

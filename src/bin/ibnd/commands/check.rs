@@ -52,17 +52,18 @@ pub fn run(args: &Args, source: &SourceArgs) -> Result<bool> {
 
 /// Says what was checked, and what the fabric did not give enough for.
 fn tell_scope(findings: &mut Findings<'_>, health: &Health<'_>) {
-    let Scope { links_with_state, links_with_rate, links_with_enabled_rates, switches, directors, servers, .. } =
-        health.scope;
+    let Scope { links, links_with_state, links_with_rate, links_with_enabled_rates, .. } = health.scope;
+    let Scope { switches, switches_in_tree, directors, servers, .. } = health.scope;
     let mut tell = |count, what: &str, noun, otherwise: Option<&str>| match (count, otherwise) {
         (1.., _) => findings.checked(format!("{what} {}", counted(count, noun))),
         (0, Some(why)) => findings.not_checked(why),
         (0, None) => {}
     };
-    let if_linked = |why| Some(why).filter(|_| health.scope.links > 0);
+    let if_linked = |why| Some(why).filter(|_| links > 0);
     tell(links_with_state, "the state of", "link", if_linked("the links' states, which the file does not give"));
     tell(links_with_rate, "the rate of", "link", if_linked("the links' rates, which the file does not give"));
-    tell(switches, "the uplinks of", "switch", Some("the cables between switches, since they form no tree"));
+    let no_tree = Some("the cables between switches, since they form no tree").filter(|_| switches > 1);
+    tell(switches_in_tree, "the uplinks of", "switch", no_tree);
     tell(directors, "the inside of", "director", None);
     tell(servers, "the adapters of", "server", None);
     if links_with_rate > 0 && links_with_enabled_rates == 0 {
