@@ -1,10 +1,11 @@
 //! Cables between switches that are missing or out of place.
 
-use super::phrases::{counted, listed, parallel, port_numbers, sockets, switch_of};
+use super::naming::{parallel, sockets, switch_of};
 use crate::NameMap;
 use crate::check::health::{CableFault, Oddity, Socket, Vacancy};
 use crate::fabric::Port;
 use crate::wording::Describe;
+use crate::wording::phrases::{counted, listed, port_numbers};
 
 const MOST_NAMED: usize = 3;
 

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::phrases::{cable, counted, listed, place, quoted, short, short_place, sockets};
+use super::naming::{cable, place, quoted, short, short_place, sockets};
 use crate::NameMap;
 use crate::check::health::{LinkFault, Problems, Rate, SlowLinks, Standard};
 use crate::fabric::{Port, PortState, Speed};
 use crate::wording::Describe;
+use crate::wording::phrases::{counted, listed};
 
 const MOST_NAMED: usize = 3;
 

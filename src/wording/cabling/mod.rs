@@ -2,7 +2,7 @@
 
 mod cables;
 mod links;
-pub(super) mod phrases;
+mod naming;
 mod servers;
 mod tree;
 

@@ -1,11 +1,12 @@
 //! Adapters that are missing or out of place.
 
-use super::phrases::{counted, listed, quoted, short, short_place, sockets};
+use super::naming::{quoted, short, short_place, sockets};
 use crate::NameMap;
 use crate::check::health::{ServerFault, Slot, Socket};
 use crate::fabric::Port;
 use crate::mad::Printable;
 use crate::wording::Describe;
+use crate::wording::phrases::{counted, listed};
 
 const MOST_NAMED: usize = 3;
 

@@ -1,9 +1,9 @@
 //! The findings of the fat-tree check, and their causes.
 
-use super::phrases::{counted, listed, port_numbers};
 use crate::NameMap;
 use crate::check::{Cause, FEWEST_RANKS, MOST_RANKS, Ranked, TreeFault, TreeFinding};
 use crate::fabric::Port;
+use crate::wording::phrases::{counted, listed, port_numbers};
 
 /// A switch with its GUID and rank.
 fn label(names: &NameMap, ranked: Ranked<'_>) -> String {

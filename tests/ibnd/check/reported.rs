@@ -1,14 +1,14 @@
 //! Small fabrics made after faults and false alarms on real clusters. OpenSM brings each up on ibsim.
 
 use crate::rig::{IBND, Outcome, invoke};
-use crate::support::harness::net;
+use crate::support::harness;
 use crate::support::ibsim::Ibsim;
 
 struct Case(Ibsim);
 
 impl Case {
     fn new(name: &str) -> Self {
-        let sim = Ibsim::start(&net(&format!("reported/{name}")));
+        let sim = Ibsim::start(&harness::fabric(&format!("reported/{name}")));
         sim.route(&[]);
         // A cache holds no tables, and the cases are about cabling.
         assert_eq!(invoke(sim.client(IBND), "scan --cache cache").status, 0);

@@ -1,28 +1,10 @@
-//! The phrases that the sentences are made of.
+//! How the sentences name nodes, ports and cables.
 
 use crate::NameMap;
 use crate::check::health::Socket;
 use crate::fabric::{Node, Port};
 use crate::mad::Printable;
-
-/// Such as "1 cable" or "2 switches".
-pub(in crate::wording) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    let plural = if noun.ends_with("ch") { "es" } else { "s" };
-    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
-}
-
-/// Words the first few `items`, and counts the rest.
-pub(in crate::wording) fn listed<T>(items: &[T], most: usize, separator: &str, word: impl Fn(&T) -> String) -> String {
-    let shown = items.iter().take(most).map(word).collect::<Vec<_>>().join(separator);
-    if items.len() > most { format!("{shown} and {} more", items.len() - most) } else { shown }
-}
-
-/// Such as "port 3" or "ports 3, 4".
-pub(in crate::wording) fn port_numbers(numbers: impl IntoIterator<Item = u8>) -> String {
-    let numbers: Vec<_> = numbers.into_iter().collect();
-    format!("{} {}", if numbers.len() == 1 { "port" } else { "ports" }, listed(&numbers, 8, ", ", u8::to_string))
-}
+use crate::wording::phrases::{listed, port_numbers};
 
 /// A node in few words: its own name, or with its GUID if it has none.
 pub(super) fn short(names: &NameMap, node: Node<'_>) -> String {
