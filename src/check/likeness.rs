@@ -16,6 +16,11 @@ pub(super) fn tally<T: Ord>(values: impl IntoIterator<Item = T>) -> Vec<(T, usiz
     values
 }
 
+/// Each value once, in order.
+pub(super) fn distinct<T: Ord>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+    tally(values).into_iter().map(|(value, _)| value).collect()
+}
+
 /// The most common value, and how often it occurs. A tie goes to the larger, since cables fail more often than
 /// they are added.
 pub(super) fn most_common<T: Ord>(values: impl IntoIterator<Item = T>) -> Option<(T, usize)> {

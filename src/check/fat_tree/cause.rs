@@ -43,7 +43,7 @@ impl<'a> Cause<'a> {
 /// Infers the causes, and points each finding that one explains at it.
 pub(super) fn explain<'a>(layers: &Layers<'_, 'a>, findings: &mut [TreeFinding<'a>]) -> Vec<Cause<'a>> {
     let mut causes: Vec<Cause<'a>> = Vec::new();
-    for finding in if findings.is_empty() { Vec::new() } else { siblings::check(layers) } {
+    for finding in if findings.is_empty() { Vec::new() } else { siblings::check(layers, |_| true) } {
         add_causes(layers, &finding.fault, finding.severity, &mut causes);
     }
     // A cable that is there by mistake matters more than one that is down.

@@ -24,7 +24,7 @@ fn between_boxes<'a>(ranking: &Ranking<'_, 'a>, scope: &mut Scope) -> Findings<'
         return Vec::new();
     }
     scope.switches_in_tree = layers.iter().filter(|&(switch, _)| layers.cables(switch, Way::Up) > 0).count();
-    let mut findings = siblings::check(layers);
+    let mut findings = siblings::check(layers, |_| ranking.is_tree);
     // Nothing says how islands should be joined, so only their own gaps count.
     let has_both_ends = |fault: &CableFault<'_>| fault.vacancies().iter().any(|cable| cable.upper.is_some());
     findings.retain(|finding| ranking.is_tree || has_both_ends(&finding.fault));
@@ -48,12 +48,14 @@ fn inside_directors<'a>(switches: &Switches<'a>, scope: &mut Scope) -> Findings<
     let rank = |chip| layers.of(chips.position(chip)?);
     scope.directors = boxes.all().filter(|&it| boxes.chips(it).iter().any(|&chip| rank(chip) != front)).count();
 
-    let mut findings = siblings::check(&layers);
+    let home = |chip: usize| boxes.position(chips.switches[chip]);
+    let is_line_chip = |chip| layers.groups(chip, Way::Up).count() > 1;
+    let mut findings = siblings::check(&layers, |[a, b]| home(a) == home(b) && is_line_chip(a) && is_line_chip(b));
     findings.retain(|finding| match &finding.fault {
-        CableFault::Missing { .. } => true,
         // Behind the spine chips are the line boards with nothing plugged in, of which a director may have any number.
-        CableFault::AbsentSwitch { cables } => rank(cables[0].lower.switch) == front,
-        _ => false,
+        CableFault::AbsentSwitch { cables } => rank(cables[0].lower.switch) == front && finding.severity.is_fault(),
+        CableFault::Unusual { .. } => false,
+        _ => true,
     });
     findings
 }

@@ -3,7 +3,7 @@
 use super::problems::Unseen;
 use super::{Scope, Socket, adapters, rails};
 use crate::check::graph::Graph;
-use crate::check::likeness::{gather, most_common, pattern, tally};
+use crate::check::likeness::{distinct, gather, most_common, pattern, tally};
 use crate::check::ranks::Ranking;
 use crate::check::{Finding, Location, Severity};
 use crate::fabric::{Node, Port};
@@ -99,7 +99,7 @@ impl<'g, 'a> Cluster<'g, 'a> {
         let mut layouts = Vec::new();
         for ((class, plugs), mut servers) in gather(keyed.filter(|(_, server)| !server.ports.is_empty())) {
             servers.sort_by_key(|server| server.name);
-            let leaves = tally(plugs.iter().map(|plug| plug.1)).into_iter().map(|(leaf, _)| leaf).collect();
+            let leaves = distinct(plugs.iter().map(|plug| plug.1));
             layouts.push(Layout { class, plugs, leaves, servers });
         }
         layouts.sort_by_key(|layout| layout.servers[0].name);

@@ -28,7 +28,8 @@ const FEWEST_ON_A_BOARD: usize = 3;
 /// The families of one rank, each with the members that differ from it.
 type Row = Vec<(Family, Vec<Difference>)>;
 
-pub(super) fn check<'a>(layers: &Layers<'_, 'a>) -> Findings<'a> {
+/// `may_be_stray` tells which cables that don't join one rank to the next are this check's business.
+pub(super) fn check<'a>(layers: &Layers<'_, 'a>, may_be_stray: impl Fn([usize; 2]) -> bool) -> Findings<'a> {
     let compared = |family: Family| {
         let differences = compare(layers, &family);
         (family, differences)
@@ -37,7 +38,7 @@ pub(super) fn check<'a>(layers: &Layers<'_, 'a>) -> Findings<'a> {
     let rows: Vec<Row> = switches.iter().map(|row| families(layers, row).into_iter().map(compared).collect()).collect();
     let (host_rank, _) = layers.host_rank(|switch| layers.graph.hosts(switch));
 
-    let mut surpluses = crossings(layers, &switches, host_rank);
+    let mut surpluses = crossings(layers, layers.crossings().filter(|&ends| may_be_stray(ends)), &switches, host_rank);
     for difference in rows.iter().flatten().flat_map(|(_, differences)| differences) {
         if let Verdict::Wrong(severity) | Verdict::Moved(severity) = difference.verdict {
             let over = difference.over.iter();
@@ -55,6 +56,7 @@ pub(super) fn check<'a>(layers: &Layers<'_, 'a>) -> Findings<'a> {
         rows.iter().flatten().flat_map(|(family, it)| shortfalls(&sockets, family, it)).collect();
     let mut findings = moves::pair_up(layers, &mut shortfalls, &mut surpluses);
     findings.extend(rows.iter().flat_map(|row| absent_switches(&sockets, row)));
+    findings.extend(rows.iter().filter_map(|row| hole_in_uplinks(&sockets, row)));
     shortfalls.sort_by_key(|shortfall| layers.graph.switches[shortfall.switch].description().bytes());
     findings.extend(missing_cables(&sockets, shortfalls));
     findings.extend(stray_cables(layers, &surpluses));
@@ -63,10 +65,15 @@ pub(super) fn check<'a>(layers: &Layers<'_, 'a>) -> Findings<'a> {
 }
 
 /// The groups that don't join one rank to the next.
-fn crossings(layers: &Layers<'_, '_>, rows: &[Vec<usize>], host_rank: u32) -> Vec<Surplus> {
+fn crossings(
+    layers: &Layers<'_, '_>,
+    all: impl Iterator<Item = [usize; 2]>,
+    rows: &[Vec<usize>],
+    host_rank: u32,
+) -> Vec<Surplus> {
     let graph = layers.graph;
     let mut surpluses = Vec::new();
-    for (rank, crossings) in gather(layers.crossings().map(|ends| (layers.of(ends[0]).unwrap_or(0), ends))) {
+    for (rank, crossings) in gather(all.map(|ends| (layers.of(ends[0]).unwrap_or(0), ends))) {
         let joined = crossings.iter().flatten().collect::<HashSet<_>>().len();
         // A ring or a mesh through most of a rank is a design, and so is a trunk, or a cable below the leaves.
         let is_design = rank > host_rank || (joined * 2 > rows[rank as usize].len() && (joined > 2 || rank == 0));
@@ -122,6 +129,16 @@ fn absent_switches<'a>(sockets: &Sockets<'_, '_, 'a>, row: &Row) -> Findings<'a>
         }
     }
     findings
+}
+
+/// A family that is alone in its rank has no like. A hole among its uplinks may be a dead switch, or room for a new one.
+fn hole_in_uplinks<'a>(sockets: &Sockets<'_, '_, 'a>, row: &Row) -> Option<Finding<'a, CableFault<'a>>> {
+    let [(family, _)] = &row[..] else { return None };
+    let each = family.norm.first().filter(|_| family.members.len() > 1 && family.norm.len() > 2)?.size;
+    let habits = sockets.habits(family);
+    let holes = family.members.iter().map(|&member| exactly(each, sockets.holes_among_uplinks(member, &habits)));
+    let cables = holes.collect::<Option<Vec<_>>>()?.concat().into_iter().map(|lower| Vacancy { lower, upper: None });
+    Some(CableFault::AbsentSwitch { cables: cables.collect() }.found(Severity::Note))
 }
 
 /// One finding for each switch, but one for all those that a director's absent line board leaves short.

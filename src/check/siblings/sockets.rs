@@ -3,7 +3,7 @@
 use super::families::Family;
 use super::fault::{Socket, Vacancy};
 use crate::check::graph::{self, Group};
-use crate::check::likeness::tally;
+use crate::check::likeness::{distinct, tally};
 use crate::check::ranks::{Layers, Way};
 use crate::fabric::{Node, Port};
 
@@ -44,6 +44,18 @@ impl<'a> Sockets<'_, '_, 'a> {
         habits.any.iter().filter_map(|&seat| self.open(switch, seat)).collect()
     }
 
+    /// The open ports of `switch` that lie between those that the family uses for uplinks.
+    pub fn holes_among_uplinks(&self, switch: usize, habits: &Habits) -> Vec<Socket<'a>> {
+        self.between(switch, &habits.any)
+    }
+
+    /// The open ports between `seats`, which are in order.
+    fn between(&self, switch: usize, seats: &[Seat]) -> Vec<Socket<'a>> {
+        let pairs = seats.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+        let holes = pairs.flat_map(|pair| (pair[0].1 + 1..pair[1].1).map(|number| (pair[0].0, number)));
+        holes.filter_map(|seat| self.open(switch, seat)).collect()
+    }
+
     /// One vacancy for each cable that `switch` is `short` of.
     pub fn vacancies(&self, switch: usize, short: &[Group], habits: &Habits) -> Vec<Vacancy<'a>> {
         let mut vacancies = Vec::new();
@@ -52,6 +64,11 @@ impl<'a> Sockets<'_, '_, 'a> {
             let mut lowers: Vec<_> = usual.filter_map(|&(_, seat)| self.open(switch, seat)).collect();
             if lowers.len() != size as usize && short.len() == 1 {
                 lowers = self.open_uplinks(switch, habits);
+            }
+            // Where siblings don't agree, a hole in its own run of cables to that switch still shows.
+            if lowers.len() != size as usize {
+                let own = self.uplinks(switch).filter(|&(_, upper, _)| upper == far).map(|(seat, ..)| seat);
+                lowers = self.between(switch, &own.collect::<Vec<_>>());
             }
             let lowers = exactly(size, lowers).unwrap_or(vec![Socket::on(self.layers.graph, switch); size as usize]);
             let uppers = self.upper_ends(switch, far, &lowers);
@@ -88,8 +105,11 @@ impl<'a> Sockets<'_, '_, 'a> {
     fn upper_ends(&self, switch: usize, upper: usize, lowers: &[Socket<'a>]) -> Vec<Socket<'a>> {
         let graph = self.layers.graph;
         // The other switches above it mostly use one set of ports for it.
-        let others = self.uplinks(switch).filter(|&(_, other, _)| other != upper || graph.is_box(upper));
-        let chips = tally(others.clone().map(|(_, _, far)| far.node()));
+        // A cable that sits in one of `lowers` is out of place, and shows nothing.
+        let is_in_place = |far: Port<'a>| lowers.iter().all(|lower| lower.known_port() != far.peer());
+        let others =
+            self.uplinks(switch).filter(|&(_, it, far)| (it != upper || graph.is_box(upper)) && is_in_place(far));
+        let chips = distinct(others.clone().map(|(_, _, far)| far.node()));
         let usual = most_of(chips.len(), others.map(|(_, _, far)| far.number()));
         let on_chip = |chip: Node<'a>, count: usize| {
             let open = |numbers: &mut dyn Iterator<Item = u8>| {
@@ -101,16 +121,16 @@ impl<'a> Sockets<'_, '_, 'a> {
         if !graph.is_box(upper) {
             return on_chip(graph.switches[upper], lowers.len());
         }
-        let in_box =
-            |&lower| self.twins_chip(switch, upper, lower).map_or(Socket::on(graph, upper), |it| on_chip(it, 1)[0]);
+        let in_box = |&lower| {
+            self.twins_chip(switch, upper, lower, &chips).map_or(Socket::on(graph, upper), |it| on_chip(it, 1)[0])
+        };
         lowers.iter().map(in_box).collect()
     }
 
-    /// The chip of the box `upper` that the port like `lower` leads to, on a switch that has all the chips of `switch`.
-    fn twins_chip(&self, switch: usize, upper: usize, lower: Socket<'a>) -> Option<Node<'a>> {
+    /// The chip of the box `upper` that the port like `lower` leads to, on a switch that has its `own` chips too.
+    fn twins_chip(&self, switch: usize, upper: usize, lower: Socket<'a>, own: &[Node<'a>]) -> Option<Node<'a>> {
         let graph = self.layers.graph;
         let seat = (graph.chips(switch).iter().position(|&chip| chip == lower.switch)?, lower.port?);
-        let own = self.upper_chips(switch);
         let neighbours = graph::cables(*own.first()?).filter_map(|(_, far)| graph.position(far.node()));
         neighbours.filter(|&twin| twin != switch && self.layers.of(twin) == self.layers.of(switch)).find_map(|twin| {
             let (_, _, far) = self.uplinks(twin).find(|&(at, other, _)| (at, other) == (seat, upper))?;
@@ -121,7 +141,7 @@ impl<'a> Sockets<'_, '_, 'a> {
 
     /// The chips that the uplinks of `switch` go to, in order.
     pub fn upper_chips(&self, switch: usize) -> Vec<Node<'a>> {
-        tally(self.uplinks(switch).map(|(_, _, far)| far.node())).into_iter().map(|(chip, _)| chip).collect()
+        distinct(self.uplinks(switch).map(|(_, _, far)| far.node()))
     }
 }
 

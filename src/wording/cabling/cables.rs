@@ -28,7 +28,10 @@ impl Describe for CableFault<'_> {
                 let what =
                     cables[0].upper.map_or("a switch".into(), |it| format!("a line board of {}", switch_of(names, it)));
                 let from = sockets(names, &lowers, MOST_NAMED);
-                format!("{what} is absent or cut off: it would take {}, from {from}", counted(cables.len(), "cable"))
+                format!(
+                    "{what} seems to be absent or cut off: it would take {}, from {from}",
+                    counted(cables.len(), "cable")
+                )
             }
             Self::Moved { among, targets } => {
                 let which = match (targets.len(), among.len()) {

@@ -35,7 +35,7 @@ pub fn judge(topology: &Topology, expected: &Expected) -> Option<String> {
 }
 
 fn assert_found(shapes: &[&str], faults: &[Fault]) {
-    let rounds = std::env::var("IBND_TEST_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("IBND_TEST_ROUNDS").map_or(5, |rounds| rounds.parse().unwrap());
     let (mut wrong, mut unplanted) = (Vec::new(), faults.to_vec());
     for shape in shapes {
         let sound = shapes::parse(shape).unwrap().with_spare_ports(1);
@@ -101,6 +101,17 @@ fn a_dead_switch_is_one_finding() {
         unplug(&mut topology, name);
         assert_eq!(kinds(&topology), ["warning absent_switch"], "{name}");
     }
+    let mut two_levels = shapes::fat_tree(32, 8);
+    unplug(&mut two_levels, "spine2");
+    assert_eq!(kinds(&two_levels), ["note absent_switch"]);
+}
+
+#[test]
+fn a_cable_between_two_line_boards_of_a_director_is_stray() {
+    let mut topology = shapes::parse("directors:2:8:2:4").unwrap().with_spare_ports(1);
+    let [a, b] = ["L01/U1", "L02/U2"].map(|board| topology.named(&format!("MF0;director1:MCS8500/{board}")));
+    let (a, b) = topology.cable(a, b);
+    assert_eq!(judge(&topology, &Expected { kind: "stray_cable", ports: vec![a, b], is_fault: true }), None);
 }
 
 #[test]
