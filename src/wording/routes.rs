@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Describe;
+use super::phrases::{counted, listed, port_numbers};
 use crate::NameMap;
 use crate::check::balance::{RouteFault, RouteFinding};
 use crate::check::routes::{Break, HotLink, PathFault, Reassignment, SomeLids};
@@ -12,26 +13,6 @@ use crate::mad::Printable;
 
 /// How many switches or ports a line names, where they are not all needed to find the fault.
 const MOST_NAMED: usize = 4;
-
-/// Such as "1 cable" or "2 switches".
-fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    let plural = if noun.ends_with("ch") { "es" } else { "s" };
-    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
-}
-
-/// Joins the first few of `total` items with commas, and counts the rest.
-fn listed(items: impl IntoIterator<Item = impl ToString>, most: usize, total: usize) -> String {
-    let shown: Vec<_> = items.into_iter().take(most).map(|item| item.to_string()).collect();
-    match total - shown.len() {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
-    }
-}
-
-fn port_numbers(numbers: &[u8]) -> String {
-    format!("{} {}", if numbers.len() == 1 { "port" } else { "ports" }, listed(numbers, 8, numbers.len()))
-}
 
 fn name(names: &NameMap, node: Node<'_>) -> String {
     format!("\"{}\"", Printable(&names.name(node)))
@@ -45,7 +26,7 @@ fn switches(names: &NameMap, switches: &[Node<'_>]) -> String {
     match switches {
         [only] => names.label(*only),
         _ => {
-            let some = listed(switches.iter().map(|&switch| name(names, switch)), MOST_NAMED, switches.len());
+            let some = listed(switches, MOST_NAMED, ", ", |&switch| name(names, switch));
             format!("{} ({some})", counted(switches.len(), "switch"))
         }
     }
@@ -144,7 +125,7 @@ impl Describe for PathFault<'_> {
             }
             Self::StaleDump(evidence) => stale_dump(names, evidence),
             Self::UnknownSwitches(guids) => {
-                let some = listed(guids.iter().map(|guid| format!("{guid:#018x}")), MOST_NAMED, guids.len());
+                let some = listed(guids, MOST_NAMED, ", ", |guid| format!("{guid:#018x}"));
                 format!("the dump has tables for {} that the fabric lacks: {some}", counted(guids.len(), "switch"))
             }
             Self::MissingTables(missing) => format!(
@@ -159,7 +140,7 @@ impl Describe for PathFault<'_> {
             Self::NoLid(ports) => format!(
                 "nothing is routed to {} with no LID, on {}; is the subnet manager running?",
                 counted(ports.len(), "adapter port"),
-                listed(ports.iter().map(|&port| place(names, port)), 2, ports.len())
+                listed(ports, 2, ", ", |&port| place(names, port))
             ),
         }
     }
@@ -167,7 +148,7 @@ impl Describe for PathFault<'_> {
 
 fn hot_link(names: &NameMap, link: &HotLink<'_>) -> String {
     let far = link.port.peer().map(|far| format!("{} port {}", name(names, far.node()), far.number()));
-    let others = port_numbers(&link.others);
+    let others = port_numbers(link.others.iter().copied());
     let comparison = match link.mean {
         0 => format!("while {others} could share them and carry none"),
         mean => format!(
@@ -208,7 +189,11 @@ fn why_unread(unread: &Unread<'_>) -> String {
 
 impl fmt::Display for SomeLids {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", counted(self.count, "host LID"), listed(&self.lowest, Self::KEPT, self.count as usize))
+        write!(f, "{} ({}", counted(self.count, "host LID"), listed(&self.lowest, Self::KEPT, ", ", u16::to_string))?;
+        match self.count as usize - self.lowest.len() {
+            0 => f.write_str(")"),
+            rest => write!(f, " and {rest} more)"),
+        }
     }
 }
 
@@ -239,8 +224,7 @@ impl RouteFinding<'_> {
             RouteFault::DamagedDump(how) => damage(&switch, *how),
             RouteFault::StaleDump(evidence) => stale_dump(names, evidence),
             RouteFault::NoLid(ports) => {
-                let numbers: Vec<_> = ports.iter().map(|port| port.number()).collect();
-                format!("{switch} has hosts with no LID, on {}", port_numbers(&numbers))
+                format!("{switch} has hosts with no LID, on {}", port_numbers(ports.iter().map(|port| port.number())))
             }
             RouteFault::NoRoute(lids) => format!("{switch} has no route for {lids}"),
             RouteFault::DownPort { port, lids } => format!("{switch} sends {lids} to port {port}, which is down"),

@@ -53,6 +53,10 @@ impl SwitchLoad<'_> {
     pub fn is_balanced(&self) -> bool {
         self.is_balanced
     }
+
+    pub(super) fn acquit(&mut self) {
+        (self.attainable, self.is_balanced) = (None, true);
+    }
 }
 
 /// What is wrong with a switch's routes.

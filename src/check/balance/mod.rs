@@ -11,6 +11,8 @@ pub use super::routes::SomeLids;
 use super::routes::choices::Choices;
 use super::routes::intake::{Entry, Intake};
 use super::routes::mask::Mask;
+use super::routes::packed::PackedTable;
+use super::routes::rooted;
 use super::routes::shortest::ShortestPaths;
 use super::routes::wiring::{self, Link};
 use crate::Error;
@@ -22,7 +24,7 @@ use crate::grow::Map;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BalanceRule {
     /// When moving LIDs to other ports that lie on their shortest paths would lower the count of its busiest port by
-    /// more than 1, and by more than a tenth. Room that is left for absent hosts, as by OpenSM's `ftree`, is no fault.
+    /// more than 1, and by more than a tenth. The room that OpenSM's `ftree` leaves for absent hosts is no fault.
     #[default]
     Interchangeable,
     /// When any two ports differ by more than 1, as in `check_lft_balance`. It names a healthy middle switch.
@@ -41,9 +43,9 @@ pub struct Balance<'a> {
     pub host_lids: usize,
 }
 
-/// Takes a fabric's tables one at a time, and keeps only their counts.
+/// Takes a fabric's tables one at a time, and counts the LIDs on each port.
 ///
-/// It does not follow paths. [`RouteCheck`](super::routes::RouteCheck) does.
+/// It does not check that paths arrive. [`RouteCheck`](super::routes::RouteCheck) does.
 ///
 /// ```
 /// use ibnetdisc::{BalanceCheck, BalanceRule};
@@ -62,6 +64,8 @@ pub struct BalanceCheck<'a> {
     rule: BalanceRule,
     /// Made at the first table, which settles the destinations.
     paths: Option<ShortestPaths>,
+    /// By switch. Only a tree needs them, to tell whether uneven counts are those of fat-tree routing.
+    tables: Vec<Option<PackedTable>>,
     /// By switch.
     loads: Vec<Option<SwitchLoad<'a>>>,
     broken_routes: Vec<RouteFinding<'a>>,
@@ -72,7 +76,9 @@ impl<'a> BalanceCheck<'a> {
     pub fn new(fabric: &'a Fabric, rule: BalanceRule) -> Result<Self, Error> {
         let intake = Intake::new(fabric);
         let loads = vec![None; intake.wiring.graph.switches.len()];
-        Ok(Self { intake, rule, paths: None, loads, broken_routes: Vec::new() })
+        let keeps_tables = rule == BalanceRule::Interchangeable && fabric.ranks().is_tree();
+        let tables = if keeps_tables { loads.iter().map(|_| None).collect() } else { Vec::new() };
+        Ok(Self { intake, rule, paths: None, tables, loads, broken_routes: Vec::new() })
     }
 
     /// Counts one switch's table.
@@ -83,20 +89,22 @@ impl<'a> BalanceCheck<'a> {
         let mut counts = [0; 256];
         entries.iter().flatten().for_each(|&port| counts[usize::from(port)] += 1);
         self.note_broken_routes(position, &entries, &counts);
+        if let Some(kept) = self.tables.get_mut(position) {
+            *kept = Some(PackedTable::new(&entries));
+        }
 
         let wiring = &self.intake.wiring;
         let set = |ports: Vec<u8>| PortSet { loads: ports.iter().map(|&it| (it, counts[usize::from(it)])).collect() };
         let (sets, attainable, is_balanced) = match self.rule {
             BalanceRule::AllPorts => {
                 let all = set(wiring.trunks(position).map(|(port, _)| port).collect());
-                let is_balanced = all.is_balanced() || table.damage.is_some();
+                let is_balanced = all.is_balanced();
                 (Vec::from_iter((!all.loads.is_empty()).then_some(all)), None, is_balanced)
             }
             BalanceRule::Interchangeable => {
                 let paths = self.paths.get_or_insert_with(|| ShortestPaths::new(wiring));
                 let choices = Choices::new(wiring, paths, position, &entries);
-                let attainable = uneven::attainable(&choices, &entries, &paths.target_of);
-                let attainable = attainable.filter(|_| table.damage.is_none());
+                let attainable = uneven::attainable(&choices).filter(|_| table.damage.is_none());
                 (sharing_ports(&choices).into_iter().map(set).collect(), attainable, attainable.is_none())
             }
         };
@@ -105,11 +113,15 @@ impl<'a> BalanceCheck<'a> {
 
     /// Ends the check. `unread` is what [`Fabric::read_tables`] returned, or nothing for a dump.
     pub fn finish(self, unread: &[Unread<'a>]) -> Result<Balance<'a>, Error> {
-        let Self { intake, loads, broken_routes: mut findings, .. } = self;
+        let Self { intake, tables, mut loads, broken_routes: mut findings, .. } = self;
+        if !tables.is_empty() && loads.iter().flatten().any(|load| !load.is_balanced) {
+            let rooted = loads.iter_mut().zip(rooted::switches(&intake.wiring, &tables)).filter(|&(_, it)| it);
+            rooted.flat_map(|(load, _)| load).for_each(SwitchLoad::acquit);
+        }
         let mut switches: Vec<_> = loads.into_iter().flatten().collect();
         if let Some(evidence) = intake.reassignment() {
             findings = vec![RouteFinding { guid: evidence.guid, switch: None, fault: RouteFault::StaleDump(evidence) }];
-            switches.iter_mut().for_each(|load| (load.attainable, load.is_balanced) = (None, true));
+            switches.iter_mut().for_each(SwitchLoad::acquit);
         }
         let stranger = |&guid: &u64| RouteFinding { guid, switch: None, fault: RouteFault::UnknownSwitch };
         findings.extend(intake.strangers.iter().map(stranger));

@@ -3,17 +3,13 @@
 use std::collections::VecDeque;
 
 use crate::check::routes::choices::{Bundle, Choices};
-use crate::check::routes::intake::Entry;
-use crate::grow::Map;
 
 /// How few LIDs the busiest trunk could have, if that is fewer than now by more than 1 and by more than a tenth.
-///
-/// `entries` and `target_of` are by destination.
-pub(super) fn attainable(choices: &Choices, entries: &[Entry], target_of: &[Option<u32>]) -> Option<u32> {
-    let mut sharing = Sharing::new(choices.ports.len(), choices.bundles.iter().copied());
+pub(super) fn attainable(choices: &Choices) -> Option<u32> {
+    let mut sharing = Sharing::new(choices);
     let busiest = sharing.loads.iter().copied().max()?;
     let limit = busiest.checked_sub((busiest / 10).max(1) + 1)?;
-    if !sharing.lower_to(limit) || leaves_room_for_absent_hosts(choices, entries, target_of, limit) {
+    if !sharing.lower_to(limit) {
         return None;
     }
     let (mut low, mut high) = (0, limit);
@@ -24,27 +20,6 @@ pub(super) fn attainable(choices: &Choices, entries: &[Entry], target_of: &[Opti
     Some(high)
 }
 
-/// OpenSM's `ftree` routes as if each leaf were as full as the fullest. Its tables spread the LIDs of each leaf
-/// evenly, and with the absent hosts the busiest trunk could not be brought down to `limit`.
-fn leaves_room_for_absent_hosts(choices: &Choices, entries: &[Entry], target_of: &[Option<u32>], limit: u32) -> bool {
-    let mut sizes = vec![0_u32; choices.shortest.len()];
-    let mut shares = Map::<_, u32>::default();
-    for (&entry, target) in entries.iter().zip(target_of).filter_map(|(entry, &it)| Some((entry, it? as usize))) {
-        sizes[target] += 1;
-        *shares.entry((target, entry)).or_default() += 1;
-    }
-    let fullest = sizes.iter().copied().max().unwrap_or(0);
-    let is_even = |(&(target, _), &lids): (&(usize, Entry), &u32)| match choices.shortest[target].iter().count() {
-        0 => true,
-        trunks => lids <= fullest.div_ceil(trunks as u32),
-    };
-    let absent = choices.shortest.iter().zip(&sizes).filter_map(|(&shortest, size)| {
-        Some(Bundle { trunk: shortest.iter().next()?, shortest, lids: fullest - size })
-    });
-    shares.iter().all(is_even)
-        && !Sharing::new(choices.ports.len(), choices.bundles.iter().copied().chain(absent)).lower_to(limit)
-}
-
 /// LIDs on trunks, which can be moved about. It is a flow problem, solved with augmenting paths.
 struct Sharing {
     /// Both are by trunk.
@@ -53,9 +28,10 @@ struct Sharing {
 }
 
 impl Sharing {
-    fn new(trunks: usize, bundles: impl Iterator<Item = Bundle>) -> Self {
+    fn new(choices: &Choices) -> Self {
+        let trunks = choices.ports.len();
         let mut sharing = Self { loads: vec![0; trunks], bundles: vec![Vec::new(); trunks] };
-        for bundle in bundles.filter(|bundle| bundle.lids > 0) {
+        for &bundle in &choices.bundles {
             // LIDs that take a longer way may also stay where they are.
             sharing.put(Bundle { shortest: bundle.shortest.with(bundle.trunk), ..bundle });
         }

@@ -19,8 +19,6 @@ pub(in crate::check) struct Bundle {
 pub(in crate::check) struct Choices {
     /// The number of each trunk's port, ascending.
     pub ports: Vec<u8>,
-    /// By target: the trunks that lie on shortest paths to it.
-    pub shortest: Vec<Mask>,
     pub bundles: Vec<Bundle>,
 }
 
@@ -56,6 +54,6 @@ impl Choices {
             let used = counts[..columns - 1].iter().enumerate().filter(|&(_, &lids)| lids > 0);
             used.map(move |(trunk, &lids)| Bundle { trunk, shortest, lids })
         });
-        Self { bundles: bundles.collect(), ports, shortest }
+        Self { bundles: bundles.collect(), ports }
     }
 }

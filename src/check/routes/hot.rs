@@ -39,11 +39,11 @@ pub(super) fn links<'a>(wiring: &Wiring<'a>, tables: &[Option<PackedTable>], loa
     hot
 }
 
-/// Whether `load` is at least twice the mean of `count` others, and above it by more than the pairs of one LID.
-/// A LID can't be split, so two on one cable and one on each of the others is the best that can be done.
+/// Whether `load` is at least twice the mean of `count` others, and above it by the pairs of two LIDs.
+/// A LID can't be split, so moving one where the difference is less would only move the heat.
 fn is_far_above(load: Load, total: u64, count: u64) -> bool {
     let scaled = load.pairs * count;
-    scaled >= 2 * total && (scaled - total) * u64::from(load.lids) > scaled
+    scaled >= 2 * total && scaled - total >= 2 * u64::from(load.of_one_lid) * count
 }
 
 /// The other trunks that lie on shortest paths for at least half of the LIDs that take `trunk`.

@@ -131,7 +131,10 @@ impl<'a> Intake<'a> {
             (base, None) => lid < base || (lid - base) >> base.trailing_zeros() != 0,
             (_, Some(_)) => true,
         };
-        holder.filter(|holder| holder.known_guid().is_some()).or(named.filter(has_moved))
+        // A new switch with an old one's LID changes no path to an adapter.
+        let is_new_owner =
+            |port: &Port<'_>| port.known_guid().is_some() && (!port.node().is_switch() || named.is_some());
+        holder.filter(is_new_owner).or(named.filter(has_moved))
     }
 }
 

@@ -6,7 +6,8 @@ mod fault;
 mod hot;
 pub(super) mod intake;
 pub(super) mod mask;
-mod packed;
+pub(super) mod packed;
+pub(super) mod rooted;
 pub(super) mod shortest;
 mod trace;
 mod walk;
@@ -97,7 +98,7 @@ impl<'a> RouteCheck<'a> {
     /// Follows the paths. `unread` is what [`Fabric::read_tables`] returned, or nothing for a dump.
     pub fn finish(self, unread: &[Unread<'a>]) -> Routes<'a> {
         let (intake, wiring) = (&self.intake, &self.intake.wiring);
-        let walked = walk::walk(wiring, &self.tables, intake.trust());
+        let walked = walk::walk(wiring, &self.tables, intake.trust(), |_, _| {});
         let failed_paths = walked.failures.iter().map(|(_, lost, _)| lost.paths).sum();
         let has_loads = intake.is_whole();
 
@@ -111,11 +112,7 @@ impl<'a> RouteCheck<'a> {
         }
         findings.extend(credit::loops(wiring, &walked.onward).iter().map(|exits| credit_loop(wiring, exits)));
         if has_loads {
-            let hot = hot::links(wiring, &self.tables, &walked.loads);
-            let together = if hot.len() > MOST_SEPARATE_HOT_LINKS { hot.len() } else { 1 };
-            findings.extend(hot.chunks(together).map(|links| {
-                on_cables(Severity::Warning, PathFault::HotLinks(links.to_vec()), links.iter().map(|link| link.port))
-            }));
+            findings.extend(hot_links(wiring, &self.tables, hot::links(wiring, &self.tables, &walked.loads)));
         }
         findings.sort_by_key(|finding| finding.severity);
         Routes {
@@ -171,6 +168,22 @@ fn broken_paths<'a>(wiring: &Wiring<'a>, mut failures: Vec<(Failure, Lost, bool)
         Some(Finding::new(severity, PathFault::Broken { at, lost, owner }, ports))
     };
     breaks.into_iter().filter_map(finding).collect()
+}
+
+fn hot_links<'a>(wiring: &Wiring<'a>, tables: &[Option<PackedTable>], links: Vec<HotLink<'a>>) -> Vec<PathFinding<'a>> {
+    let is_rooted = if links.is_empty() { Vec::new() } else { rooted::switches(wiring, tables) };
+    let is_design = |link: &HotLink<'_>| wiring.graph.position(link.port.node()).is_some_and(|it| is_rooted[it]);
+    let (by_design, others): (Vec<_>, _) = links.into_iter().partition(is_design);
+    let mut findings = Vec::new();
+    for (severity, links) in [(Severity::Warning, others), (Severity::Note, by_design)] {
+        let together = if links.len() > MOST_SEPARATE_HOT_LINKS { links.len() } else { 1 };
+        findings.extend(
+            links.chunks(together).map(|links| {
+                on_cables(severity, PathFault::HotLinks(links.to_vec()), links.iter().map(|link| link.port))
+            }),
+        );
+    }
+    findings
 }
 
 fn credit_loop<'a>(wiring: &Wiring<'a>, exits: &[Exit]) -> PathFinding<'a> {

@@ -3,7 +3,7 @@
 
 use super::intake::Entry;
 
-pub(super) struct PackedTable {
+pub(in crate::check) struct PackedTable {
     /// The different entries. Each destination has a position in this.
     values: Vec<Entry>,
     /// The bits in one position. It divides 64.

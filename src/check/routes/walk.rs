@@ -44,8 +44,8 @@ impl Failure {
 pub(super) struct Load {
     /// Pairs of a host's port and a host's LID.
     pub pairs: u64,
-    /// The LIDs among those.
-    pub lids: u32,
+    /// The most of those that have one LID.
+    pub of_one_lid: u32,
 }
 
 pub(super) struct Walked {
@@ -98,17 +98,26 @@ enum Fate {
     Failed(u32),
 }
 
+/// What one switch does with one LID.
 #[derive(Clone, Copy)]
-struct Visit {
+pub(super) struct Visit {
     /// The LID that the rest is about.
     lid: u16,
     port: u8,
     fate: Fate,
-    link: u32,
+    pub link: u32,
     /// The switch that `link` leads to.
-    next: Option<u32>,
+    pub next: Option<u32>,
     /// The host ports whose paths come through the switch.
-    hosts: u32,
+    pub hosts: u32,
+}
+
+impl Visit {
+    const UNKNOWN: Self = Self { lid: 0, port: 0, fate: Fate::Unknown, link: 0, next: None, hosts: 0 };
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.fate, Fate::Failed(_))
+    }
 }
 
 struct Walker<'w, 'a> {
@@ -124,7 +133,14 @@ struct Walker<'w, 'a> {
 }
 
 /// Follows the paths to each LID of an adapter for which `is_trusted` holds, and counts the paths to the rest.
-pub(super) fn walk(wiring: &Wiring<'_>, tables: &[Option<PackedTable>], is_trusted: impl Fn(u16) -> bool) -> Walked {
+///
+/// After each LID of a host, `observe` gets the switches that were visited, and the visits by switch.
+pub(super) fn walk(
+    wiring: &Wiring<'_>,
+    tables: &[Option<PackedTable>],
+    is_trusted: impl Fn(u16) -> bool,
+    mut observe: impl FnMut(&[u32], &[Visit]),
+) -> Walked {
     let (mut sources, mut all) = (vec![Sources::default(); tables.len()], Sources::default());
     for end in &wiring.ends {
         sources[end.switch] += Sources::of(end);
@@ -132,12 +148,11 @@ pub(super) fn walk(wiring: &Wiring<'_>, tables: &[Option<PackedTable>], is_trust
     }
     let known: Vec<_> = tables.iter().enumerate().filter_map(|(switch, it)| Some((switch, it.as_ref()?))).collect();
     let starts: Vec<_> = known.iter().map(|&(switch, _)| switch).filter(|&it| sources[it].adapters > 0).collect();
-    let unvisited = Visit { lid: 0, port: 0, fate: Fate::Unknown, link: 0, next: None, hosts: 0 };
     let (loads, onward) = (vec![Load::default(); wiring.links.len()], vec![Mask::default(); wiring.links.len()]);
     let mut walker = Walker {
         wiring,
         sources,
-        visits: vec![unvisited; tables.len()],
+        visits: vec![Visit::UNKNOWN; tables.len()],
         order: Vec::new(),
         failure_positions: Map::default(),
         walked: Walked { paths: 0, delivered: 0, failures: Vec::new(), loads, onward },
@@ -153,10 +168,14 @@ pub(super) fn walk(wiring: &Wiring<'_>, tables: &[Option<PackedTable>], is_trust
         for (destination, column) in destinations.iter().zip(&columns) {
             let mut own = Sources::default();
             wiring.owners(destination).for_each(|end| own += Sources::of(end));
-            if own.adapters > 0 {
-                walker.walked.paths += u64::from(all.adapters - own.adapters);
-                if is_trusted(destination.lid) {
-                    walker.follow_all(destination, own.hosts > 0, &starts, column);
+            if own.adapters == 0 {
+                continue;
+            }
+            walker.walked.paths += u64::from(all.adapters - own.adapters);
+            if is_trusted(destination.lid) {
+                walker.follow_all(destination, own.hosts > 0, &starts, column);
+                if own.hosts > 0 {
+                    observe(&walker.order, &walker.visits);
                 }
             }
         }
@@ -168,6 +187,7 @@ impl Walker<'_, '_> {
     /// Follows the paths to one destination, for which `column` has each switch's entry.
     fn follow_all(&mut self, destination: &Destination, is_host: bool, starts: &[usize], column: &[Entry]) {
         let (lid, owners) = (destination.lid, self.wiring.owners(destination));
+        self.order.clear();
         owners.clone().for_each(|end| self.sources[end.switch] -= Sources::of(end));
         for &start in starts {
             let sources = self.sources[start];
@@ -199,7 +219,10 @@ impl Walker<'_, '_> {
                 Visit { fate: Fate::Pending, .. } => break self.fail(self.loop_through(switch), lid),
                 Visit { fate, .. } => break fate,
             }
-            let Some(port) = column[switch] else { break Fate::Unknown };
+            let Some(port) = column[switch] else {
+                self.visits[switch] = Visit::UNKNOWN;
+                break Fate::Unknown;
+            };
             let (position, link) = (self.wiring.link_at(switch, port), self.wiring.link(switch, port));
             let next = if let Link::Switch(next) = link { Some(next) } else { None };
             let hosts = self.sources[switch].hosts;
@@ -242,17 +265,18 @@ impl Walker<'_, '_> {
 
     /// Carries the sources along the paths just followed, and notes which link each takes after which.
     fn record_use(&mut self, is_host: bool) {
-        for switch in self.order.drain(..).rev() {
+        for &switch in self.order.iter().rev() {
             let visit = self.visits[switch as usize];
             let Some(next) = visit.next else { continue };
             let next = &mut self.visits[next as usize];
-            next.hosts = next.hosts.wrapping_add(visit.hosts);
+            next.hosts += visit.hosts;
             if visit.fate == Fate::Delivered && next.next.is_some() {
                 self.walked.onward[visit.link as usize].insert(next.port);
             }
             if is_host && visit.hosts > 0 {
                 let load = &mut self.walked.loads[visit.link as usize];
-                *load = Load { pairs: load.pairs + u64::from(visit.hosts), lids: load.lids + 1 };
+                *load =
+                    Load { pairs: load.pairs + u64::from(visit.hosts), of_one_lid: load.of_one_lid.max(visit.hosts) };
             }
         }
     }

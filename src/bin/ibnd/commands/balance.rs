@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use ibnetdisc::wording::counted;
 use ibnetdisc::{Balance, BalanceCheck, BalanceRule, PortSet, RouteFault, RouteFinding, SwitchLoad};
 use serde::Serialize;
 
 use super::routes::TablesArg;
 use crate::args::{FabricArg, SourceArgs};
 use crate::report::json::{Guid, Named};
-use crate::report::{Out, Report, counted};
+use crate::report::{Out, Report};
 
 const PORTS_PER_ROW: usize = 16;
 

@@ -6,12 +6,13 @@ mod trace;
 use anyhow::Result;
 use ibnetdisc::Fabric;
 use ibnetdisc::check::routes::{PathFault, RouteCheck, Routes};
+use ibnetdisc::wording::counted;
 use serde::Serialize;
 
 pub use self::tables::TablesArg;
 use crate::args::{FabricArg, SourceArgs};
+use crate::report::Report;
 use crate::report::findings::{Findings, ReportArgs};
-use crate::report::{Report, counted};
 use crate::source::Connection;
 
 #[derive(clap::Args)]
@@ -86,7 +87,7 @@ pub fn add_routes<'a>(
 fn add_result<'a>(findings: &mut Findings<'a>, routes: Routes<'a>) {
     let followed = routes.paths - routes.unknown_paths;
     if followed > 0 {
-        let (paths, tables) = (counted(followed as usize, "path"), counted(routes.tables, "forwarding table"));
+        let (paths, tables) = (counted(followed, "path"), counted(routes.tables, "forwarding table"));
         findings.checked(format!("the routes of {paths} through {tables}"));
     }
     if routes.paths == 0 {
@@ -95,8 +96,9 @@ fn add_result<'a>(findings: &mut Findings<'a>, routes: Routes<'a>) {
         findings.not_checked("hot links, which need a sound table for every switch");
     }
     if routes.unknown_paths > 0 {
-        let paths = counted(routes.unknown_paths as usize, "path");
-        findings.not_checked(format!("{paths} whose entries or cables are unknown"));
+        let paths = counted(routes.unknown_paths, "path");
+        findings
+            .not_checked(format!("{paths}, since the tables or the fabric that were read leave out what they need"));
     }
     findings.extend(routes.findings);
 }
