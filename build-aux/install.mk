@@ -9,6 +9,7 @@ datadir ?= $(prefix)/share
 mandir ?= $(datadir)/man
 man3ext ?= .3
 pkgconfigdir ?= $(libdir)/pkgconfig
+systemdunitdir ?= $(prefix)/lib/systemd/system
 bashcompletiondir ?= $(datadir)/bash-completion/completions
 zshcompletiondir ?= $(datadir)/zsh/site-functions
 fishcompletiondir ?= $(datadir)/fish/vendor_completions.d
@@ -18,6 +19,7 @@ INSTALL_PROGRAM ?= $(INSTALL)
 INSTALL_DATA ?= $(INSTALL) -m 644
 
 LIBRARY_FILE = libibnetdisc.so.$(ABI_VERSION)
+MAN1_PAGES = $(wildcard man/ibnd*.1)
 MAN3_PAGES = $(basename $(notdir $(wildcard man/*.3)))
 # The page whose NAME section lists a function.
 page_of = $(basename $(notdir $(shell grep -lE '^\.Nm $1( ,)?$$' man/*.3)))
@@ -43,7 +45,10 @@ install-lib: lib static
 
 install-ibnd: ibnd
 	$(INSTALL_PROGRAM) -D $(BUILD)/ibnd "$(DESTDIR)$(bindir)/ibnd"
-	$(INSTALL_DATA) -D man/ibnd.1 "$(DESTDIR)$(mandir)/man1/ibnd.1"
+	$(INSTALL_DATA) -D -t "$(DESTDIR)$(mandir)/man1" $(MAN1_PAGES)
+	$(INSTALL_DATA) -D -t "$(DESTDIR)$(datadir)/ibnd" monitoring/ibnd.rules.yml
+	sed 's|@bindir@|$(bindir)|' monitoring/ibnd-watch.service.in | \
+		$(INSTALL_DATA) -D /dev/stdin "$(DESTDIR)$(systemdunitdir)/ibnd-watch.service"
 	$(INSTALL_DATA) -D $(BUILD)/completions/bash "$(DESTDIR)$(bashcompletiondir)/ibnd"
 	$(INSTALL_DATA) -D $(BUILD)/completions/zsh "$(DESTDIR)$(zshcompletiondir)/_ibnd"
 	$(INSTALL_DATA) -D $(BUILD)/completions/fish "$(DESTDIR)$(fishcompletiondir)/ibnd.fish"
@@ -53,5 +58,7 @@ uninstall:
 	rm -f $(addprefix "$(DESTDIR)$(includedir)"/infiniband/,$(notdir $(HEADERS)))
 	rm -f "$(DESTDIR)$(pkgconfigdir)/libibnetdisc.pc"
 	rm -f $(patsubst %,"$(DESTDIR)$(mandir)"/man3/%$(man3ext),$(sort $(MAN3_PAGES) $(EXPORTS)))
-	rm -f "$(DESTDIR)$(bindir)/ibnd" "$(DESTDIR)$(mandir)/man1/ibnd.1" "$(DESTDIR)$(bashcompletiondir)/ibnd" \
+	rm -f $(addprefix "$(DESTDIR)$(mandir)"/man1/,$(notdir $(MAN1_PAGES)))
+	rm -f "$(DESTDIR)$(datadir)/ibnd/ibnd.rules.yml" "$(DESTDIR)$(systemdunitdir)/ibnd-watch.service"
+	rm -f "$(DESTDIR)$(bindir)/ibnd" "$(DESTDIR)$(bashcompletiondir)/ibnd" \
 		"$(DESTDIR)$(zshcompletiondir)/_ibnd" "$(DESTDIR)$(fishcompletiondir)/ibnd.fish"

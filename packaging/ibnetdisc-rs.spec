@@ -19,6 +19,7 @@ BuildRequires:  gcc
 BuildRequires:  make
 BuildRequires:  pkgconfig(libibmad)
 BuildRequires:  pkgconfig(libibumad)
+BuildRequires:  systemd-rpm-macros
 %if %{with old_layout}
 %global nodedesc_size 64
 Requires:       infiniband-diags%{?_isa} < 43
@@ -43,11 +44,13 @@ The headers, static library and manual pages. To use them, add
 %{private_libdir}/pkgconfig to PKG_CONFIG_PATH.
 
 %package -n ibnd
-Summary:        Scan an InfiniBand fabric and check its cabling and routes
+# It has no scriptlet for installation, so that no preset enables the service.
+Summary:        Check an InfiniBand fabric's cables, routes and counters
 
 %description -n ibnd
-ibnd maps an InfiniBand subnet, or loads a saved map, and checks a fat tree's
-cabling and the balance of its routes.
+ibnd maps an InfiniBand subnet, or reads a saved map, and names the cable,
+route or port that is wrong. It can serve the ports' counters to Prometheus,
+from a service that is not enabled by default.
 
 %prep
 %autosetup
@@ -69,6 +72,12 @@ echo %{private_libdir} >%{buildroot}%{_sysconfdir}/ld.so.conf.d/%{name}-%{_arch}
 %post -p /sbin/ldconfig
 %postun -p /sbin/ldconfig
 
+%preun -n ibnd
+%{?systemd_preun:%systemd_preun ibnd-watch.service}
+
+%postun -n ibnd
+%{?systemd_postun_with_restart:%systemd_postun_with_restart ibnd-watch.service}
+
 %files
 %license LICENSE-APACHE LICENSE-MIT
 %config %{_sysconfdir}/ld.so.conf.d/%{name}-%{_arch}.conf
@@ -88,7 +97,9 @@ echo %{private_libdir} >%{buildroot}%{_sysconfdir}/ld.so.conf.d/%{name}-%{_arch}
 %{_datadir}/bash-completion/completions/ibnd
 %{_datadir}/fish/vendor_completions.d/ibnd.fish
 %{_datadir}/zsh/site-functions/_ibnd
-%{_mandir}/man1/ibnd.1*
+%{_datadir}/ibnd
+%{_mandir}/man1/ibnd*.1*
+%{_prefix}/lib/systemd/system/ibnd-watch.service
 
 %changelog
 * Fri Jan 01 2027 Ibnetdisc maintainers <maintainers@users.noreply.ibnetdisc.example> - 0.1.0-1
