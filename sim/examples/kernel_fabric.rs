@@ -114,8 +114,7 @@ fn serve(wire: &mut Wire, requests: &Receiver<Frame>, cable: &mut File) -> Resul
     let mut by_serial = HashMap::new();
     let mut serial = 0_u32;
     loop {
-        let horizon = wire.now() + LISTENING;
-        let due = wire.next_delivery(horizon).unwrap_or(horizon);
+        let due = wire.next_event().unwrap_or(wire.now() + LISTENING);
         let request = requests.recv_timeout(due.saturating_sub(start.elapsed()));
         wire.advance_to(start.elapsed());
         match request {

@@ -68,6 +68,7 @@ struct soft_cq {
 struct soft_qp {
 	struct ib_qp ib;
 	struct list_head buffers;
+	u32 qkey;
 };
 
 struct soft_device {
@@ -296,6 +297,8 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *attr, struct ib_u
 
 static int modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
+	if (mask & IB_QP_QKEY)
+		container_of(ib, struct soft_qp, ib)->qkey = attr->qkey;
 	return 0;
 }
 
@@ -320,13 +323,13 @@ static void *memory_of(const struct ib_sge *piece)
 	return (void *)(uintptr_t)piece->addr;
 }
 
-static void fill_frame(struct frame *frame, const struct ib_ud_wr *send)
+static void fill_frame(struct frame *frame, const struct soft_qp *qp, const struct ib_ud_wr *send)
 {
 	const struct rdma_ah_attr *far = &container_of(send->ah, struct soft_ah, ib)->attr;
 	size_t filled = 0;
 
 	frame->qp = cpu_to_be32(send->remote_qpn);
-	frame->qkey = cpu_to_be32(send->remote_qkey);
+	frame->qkey = cpu_to_be32(send->remote_qkey & IB_QP_SET_QKEY ? qp->qkey : send->remote_qkey);
 	frame->lid = cpu_to_be16(rdma_ah_get_dlid(far));
 	frame->sl = cpu_to_be16(rdma_ah_get_sl(far));
 	for (int i = 0; i < send->wr.num_sge; i++) {
@@ -347,7 +350,7 @@ static int post_send(struct ib_qp *qp, const struct ib_send_wr *wr, const struct
 			*bad = wr;
 			return -ENOMEM;
 		}
-		fill_frame(&work->frame, ud_wr(wr));
+		fill_frame(&work->frame, container_of(qp, struct soft_qp, ib), ud_wr(wr));
 		spin_lock_irqsave(&lock, flags);
 		list_add_tail(&work->list, &sends);
 		if (!is_cabled)
