@@ -107,8 +107,7 @@ fn by_shape(line: &[u8]) -> Option<FileKind> {
         _ if line.iter().any(u8::is_ascii_digit) && b",;\t".iter().copied().any(has_columns) && !line.contains(&0) => {
             Some(FileKind::CsvPlan)
         }
-        // A name needs no quotes, and a root may have a remark.
-        Ok((_, rest)) => Some(if lines::is_blank(rest) { FileKind::Roots } else { FileKind::NameMap }),
+        Ok(_) => Some(FileKind::Roots),
         Err(_) => config::is_setting(line).then_some(FileKind::Config),
     }
 }

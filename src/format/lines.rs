@@ -174,7 +174,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn word(&mut self, word: &[u8]) -> Option<()> {
         let (start, rest) = self.rest().split_at_checked(word.len())?;
-        start.eq_ignore_ascii_case(word).then(|| self.0 = rest)
+        same_but_for_case(start, word).then(|| self.0 = rest)
     }
 
     /// Takes all up to the next blank.
@@ -187,9 +187,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes the first of the words that fits, and gives what goes with it.
-    #[inline]
+    #[inline(always)]
     pub fn one_of<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
-        choices.iter().find_map(|&(word, meaning)| self.word(word.as_bytes()).map(|()| meaning))
+        for &(word, meaning) in choices {
+            if self.word(word.as_bytes()).is_some() {
+                return Some(meaning);
+            }
+        }
+        None
     }
 
     /// Takes all the steps of `read`, or none.
@@ -240,6 +245,13 @@ impl<'a> Cursor<'a> {
         self.0 = &self.0[at + 1..];
         before
     }
+}
+
+/// Like `eq_ignore_ascii_case`, but for a constant `word` it compiles to one comparison a byte.
+#[inline(always)]
+pub(crate) fn same_but_for_case(text: &[u8], word: &[u8]) -> bool {
+    let case_bit = |byte: u8| if byte.is_ascii_alphabetic() { 0x20 } else { 0 };
+    text.len() == word.len() && (0..word.len()).all(|at| (text[at] ^ word[at]) & !case_bit(word[at]) == 0)
 }
 
 /// Each byte's value as a digit. Digits and letters alternate at random in a GUID, so a branch would be slow.

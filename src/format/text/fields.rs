@@ -1,7 +1,7 @@
 //! The fields that several formats have in common.
 
 use crate::fabric::Speed;
-use crate::format::lines::Cursor;
+use crate::format::lines::{Cursor, same_but_for_case};
 
 /// The most bytes in a description, though a name map can put a longer name in its place.
 const LONGEST_DESCRIPTION: usize = 64;
@@ -18,7 +18,7 @@ pub fn width(cursor: &mut Cursor<'_>) -> Option<u8> {
 /// The speed with this name, such as `HDR`.
 #[inline]
 pub fn named_speed(name: &[u8]) -> Option<Speed> {
-    Speed::ALL.into_iter().find(|speed| speed.name().as_bytes().eq_ignore_ascii_case(name))
+    Speed::ALL.into_iter().rev().find(|speed| same_but_for_case(name, speed.name().as_bytes()))
 }
 
 /// The speed whose lanes carry this many whole Gb/s. OpenSM gives the data rate, and `iblinkinfo` the signalling rate.

@@ -132,8 +132,8 @@ impl Format for LinkReport {
             self.rows.push(row);
         } else if let Some((kind, guid, name)) = heading(line) {
             self.heading = Some(Heading { kind, guid, name: self.names.number(name) });
-        } else if Cursor::new(line).one_of(&KINDS).is_some() {
-            // If this was a heading, its ports must not go to the node before.
+        } else if begins_like_heading(line) {
+            // The ports of a broken heading must not go to the node before.
             self.heading = None;
         }
         let nodes = self.spans.len().max(self.names.descriptions.len());
@@ -250,6 +250,11 @@ fn heading(line: &[u8]) -> Option<(NodeKind, Option<u64>, &[u8])> {
     let has_colon = cursor.word(b":").is_some();
     let guid = if kind == NodeKind::Switch { Some(fields::prefixed_guid(&mut cursor)?) } else { None };
     (has_colon || guid.is_some()).then_some((kind, guid, cursor.rest()))
+}
+
+fn begins_like_heading(line: &[u8]) -> bool {
+    let mut cursor = Cursor::new(line);
+    cursor.one_of(&KINDS).is_some() && matches!(cursor.rest(), [b':', ..] | [b'0', b'x' | b'X', ..])
 }
 
 /// Whether `line` begins with a GUID, or with a LID and a port.

@@ -6,6 +6,7 @@ mod link_report;
 mod port_list;
 mod topology;
 
+use std::borrow::Cow;
 use std::io::{BufRead, Read};
 
 use super::lines::{Refusal, TextFault, for_each_numbered_line};
@@ -74,6 +75,7 @@ fn read_text(reader: &mut dyn BufRead) -> Result<Fabric, TextFault> {
     let mut last = 0;
     for_each_numbered_line(reader, |number, line| {
         last = number;
+        let line = &*with_plain_spaces(line);
         if format.is_none() {
             format = kind_of_record(line).map(parser);
         }
@@ -84,4 +86,13 @@ fn read_text(reader: &mut dyn BufRead) -> Result<Fabric, TextFault> {
         BuildError::Empty => LACKS,
         cause => TextFault::Record { number: last, cause },
     })
+}
+
+/// Mail programs and web pages keep columns apart with no-break spaces.
+fn with_plain_spaces(line: &[u8]) -> Cow<'_, [u8]> {
+    if line.is_ascii() {
+        line.into()
+    } else {
+        String::from_utf8_lossy(line).replace('\u{a0}', " ").trim().as_bytes().to_vec().into()
+    }
 }

@@ -146,3 +146,10 @@ fn slurmctld_accepts_it_and_shows_every_server_once() {
         );
     }
 }
+
+#[test]
+fn slurmctld_only_logs_a_server_that_it_does_not_manage() {
+    let controller = Controller::start(&shapes::fat_tree(8, 4), &(1..8).map(|it| format!("node{it:05}")).collect());
+    assert!(controller.show(&["topology"]).contains("node[00002-00003]"));
+    assert!(controller.log().contains("node00000"), "{}", controller.log());
+}

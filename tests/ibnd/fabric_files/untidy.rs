@@ -30,8 +30,9 @@ fn a_file_reads_the_same_however_it_was_saved() {
             clean.replace('\n', "  \n\n \t\n   "),
             clean.replace('\t', ""),
             squeezed.collect(),
+            clean.replace([' ', '\t'], "\u{a0}"),
             clean.trim_end().to_owned(),
-            format!("{NOISE}{}", clean.replace('\n', &format!("\n{}", NOISE.replace("Switch 36", "It")))),
+            format!("{NOISE}{}", clean.replace('\n', &format!("\n{NOISE}"))),
             clean.repeat(2),
         ] {
             assert_eq!(facts(&read(&saved)), expected, "{saved}");

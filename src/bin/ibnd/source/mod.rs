@@ -45,7 +45,7 @@ impl SourceArgs {
             return Ok((self.fabric_file(path)?, None));
         }
         let mut connection = self.connect_or(|error| {
-            anyhow!("{error}. With no adapter, give a file as FABRIC, such as the output of ibnetdiscover")
+            anyhow!("{error}. To check the cabling without an adapter, give a file as FABRIC, such as the output of ibnetdiscover")
         })?;
         let progress = progress("{spinner} Scanning: {human_pos} nodes", None);
         let fabric = connection.session.scan(&connection.options, |event| match event {
@@ -89,12 +89,6 @@ fn m_key(text: &str) -> Result<u64> {
         parse_number(text)
     };
     key.context("the M_Key must be a number of up to 64 bits, such as 0x1f; on a terminal, -y x asks for it")
-}
-
-/// Reads the text file at `path`, and names it in any error.
-pub fn read<T>(path: &Path, parse: impl FnOnce(Reader) -> Result<T, TextFault>) -> Result<T> {
-    let expected = [FileKind::TableDump, FileKind::Roots, FileKind::CsvPlan, FileKind::TopoPlan, FileKind::Json];
-    read_as(path, &expected, parse)
 }
 
 /// Reads the file that was named, or else the usual one. Whatever is wrong with the usual one stops nothing.

@@ -45,15 +45,9 @@ impl<'a> Tree<'a> {
         let mut homes = homes(&servers, &leaders);
 
         // From the bottom up. Where there are no ranks, as in a torus, no switch is above another.
-        let ranks = report
-            .fabric
-            .check_fat_tree(None)
-            .into_iter()
-            .filter(|tree| tree.is_layered)
-            .flat_map(|tree| tree.switches);
-        let ranks: HashMap<_, _> = ranks.filter_map(|it| Some((it.switch, it.rank?))).collect();
+        let ranks = report.fabric.ranks();
         let chips = |leader: usize| members[leader].iter().flat_map(|chips| chips.nodes());
-        let rank: Vec<_> = (0..boxes.len()).map(|leader| chips(leader).filter_map(|it| ranks.get(it)).min()).collect();
+        let rank: Vec<_> = (0..boxes.len()).map(|leader| chips(leader).filter_map(|&it| ranks.of(it)).min()).collect();
         let mut order: Vec<_> = (0..boxes.len()).filter(|&leader| !members[leader].is_empty()).collect();
         order.sort_by_key(|&leader| Reverse(rank[leader]));
         let mut positions = vec![None; boxes.len()];
@@ -63,14 +57,9 @@ impl<'a> Tree<'a> {
             let neighbours = chips(leader).flat_map(|chip| chip.cables()).filter_map(|(_, far)| boxes.of(far.node()));
             let lower = neighbours.map(|chips| leaders[chips.index()]).filter(|&other| rank[other] > rank[leader]);
             let mut below: BTreeSet<_> = lower.filter_map(|other| positions[other]).collect();
-            if let Some(servers) = homes.remove(&leader) {
-                positions[leader] = Some(tree.add(own.clone(), Below::Servers(servers)));
-                if below.is_empty() {
-                    continue;
-                }
-                below.extend(positions[leader]);
-            }
-            if !below.is_empty() {
+            below.extend(homes.remove(&leader).map(|servers| tree.add(own.clone(), Below::Servers(servers))));
+            positions[leader] = below.first().copied();
+            if below.len() > 1 {
                 // Switches over the same switches are one to Slurm, whose scheduling slows with each.
                 let position =
                     *known.entry(below.clone()).or_insert_with(|| tree.add(Vec::new(), Below::Switches(below)));
