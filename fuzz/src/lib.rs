@@ -143,7 +143,9 @@ fn assert_sound(fabric: &Fabric) {
         assert_eq!(port.node().port(port.number()).map(|same| same.id()), Some(port.id()));
         assert!(port.peer().is_none_or(|peer| peer.peer().is_some_and(|back| back.id() == port.id())));
         assert!(port.lids().all(|lid| fabric.port_by_lid(lid).is_some()));
-        assert!(port.known_guid().is_none_or(|guid| fabric.port_by_guid(guid).is_some_and(|same| same.guid() == guid)));
+        // Text can't be looked up by the GUID 0, which is none.
+        let guid = port.known_guid().filter(|&guid| guid != 0 || !fabric.is_from_text());
+        assert!(guid.is_none_or(|guid| fabric.port_by_guid(guid).is_some_and(|same| same.guid() == guid)));
         std::hint::black_box((grouping.panel_number(port), port.link()));
     }
     assert!(fabric.problems().iter().all(|problem| !problem.log_line().contains('\n')));
