@@ -98,8 +98,15 @@ fn assert_every_format_agrees(name: &str, net: &str) {
     let live = scan(&sim);
     for (line, tells) in FORMATS {
         let text = output(&sim, line);
+        if (name, line) == ("ordinary/chassis-router", "ibnetdiscover -g") {
+            // Stock prints no record for a router that is inside a chassis.
+            assert_eq!((cables(&text), text.problems()[0].kind), (cables(&live), ProblemKind::MissingRecord));
+            continue;
+        }
         assert_same(&live, &text, tells, &format!("{name}: {line}"));
-        assert_eq!(text.completeness(), Completeness::Complete, "{name}: {line}: {:?}", text.problems());
+        // Where the scan ran out of hops, only a format with physical states shows the gap.
+        let expected = if tells == LINK_REPORT { live.completeness() } else { Completeness::Complete };
+        assert_eq!(text.completeness(), expected, "{name}: {line}: {:?}", text.problems());
     }
 }
 
