@@ -27,6 +27,13 @@ pub(super) fn most_common<T: Ord>(values: impl IntoIterator<Item = T>) -> Option
     tally(values).into_iter().max_by_key(|&(_, count)| count)
 }
 
+/// The middle value, or the larger of the two.
+pub(super) fn median(values: impl IntoIterator<Item = u32>) -> Option<u32> {
+    let mut values: Vec<_> = values.into_iter().collect();
+    values.sort_unstable();
+    values.get(values.len() / 2).copied()
+}
+
 /// Gathers the items that have one key. Keys and items stay in the order in which they came.
 pub(super) fn gather<K: Eq + Hash, T>(keyed: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
     let (mut positions, mut lists) = (Map::default(), Vec::new());

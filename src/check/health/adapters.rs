@@ -100,7 +100,7 @@ fn locate<'a>(
     };
     let leaves: Vec<_> = slots.iter().filter_map(leaf_for).collect();
     if let (&[slot], [], 2..) = (&slots[..], &leaves[..], count_servers(layouts)) {
-        let sockets = holes_above(cluster.graph, layout.leaves[0]);
+        let sockets = holes_above(cluster.graph, &layout.leaves);
         let mut above = cluster.graph.neighbours(layout.leaves[0]).map(|upper| Socket::on(cluster.graph, upper));
         let ports: Vec<_> = sockets.iter().map(|&socket| socket.into()).chain(adapters(layouts)).collect();
         let fault = ServerFault::AbsentLeaf { servers: servers(layouts).map(|it| it.name).collect(), slot, sockets };
@@ -124,9 +124,13 @@ fn locate<'a>(
     Some(missing(layouts, slots, sockets, severity))
 }
 
-/// The ports that are free on every switch above `leaf`, if they are just enough for one more leaf like it.
-fn holes_above<'a>(graph: &Graph<'a>, leaf: usize) -> Vec<Socket<'a>> {
-    let uppers = graph.groups_of(leaf);
+/// The ports that are free on every switch above `leaves`, if they are just enough for one more leaf like them.
+fn holes_above<'a>(graph: &Graph<'a>, leaves: &[usize]) -> Vec<Socket<'a>> {
+    let uppers = graph.groups_of(leaves[0]);
+    // Where each rail has spines of its own, those of the absent leaf are not among these.
+    if !leaves.iter().all(|&leaf| uppers.iter().any(|upper| graph.group_to(leaf, upper.far).is_some())) {
+        return Vec::new();
+    }
     let holes = |far: usize| {
         let switch = graph.switches[far];
         let last = graph.cables_of(far).filter(|ends| !ends.1.node().is_aggregation_node()).map(|ends| ends.0.number());

@@ -49,6 +49,8 @@ impl Health<'_> {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Scope {
+    /// Whether the file lacks so much that cables and servers could not be judged.
+    pub is_cut_short: bool,
     /// All the links.
     pub links: usize,
     /// Those whose logical state is known.
@@ -111,15 +113,19 @@ impl Fabric {
         let switches = Switches::new(self);
         let ranking = switches.rank();
         let unseen = Unseen::new(self);
-        let mut scope = Scope::default();
+        let mut scope = Scope { is_cut_short: problems::is_cut_short(self), ..Scope::default() };
 
-        let mut cables = cabling::check(&switches, &ranking, &unseen, &mut scope);
+        let (mut cables, mut servers) = (Vec::new(), Vec::new());
+        if !scope.is_cut_short {
+            cables = cabling::check(&switches, &ranking, &unseen, &mut scope);
+            servers = servers::check(&ranking, &unseen, &mut scope);
+        }
         let links = states::check(self, &mut cables, &mut scope);
         let mut findings: Vec<_> = wrap(problems::check(self), HealthFault::Scan)
             .chain(wrap(links, HealthFault::Link))
             .chain(wrap(rates::check(self, &mut scope), HealthFault::Slow))
             .chain(wrap(cables, HealthFault::Cable))
-            .chain(wrap(servers::check(&ranking, &unseen, &mut scope), HealthFault::Server))
+            .chain(wrap(servers, HealthFault::Server))
             .collect();
         findings.sort_by_key(|finding| finding.severity);
         Health { findings, ranks: Ranks::new(&ranking), scope }

@@ -1,7 +1,7 @@
 //! Adapters that are on another leaf than the servers around them use for that adapter.
 
 use super::servers::{Cluster, Findings, Layout, ServerFault};
-use crate::check::likeness::most_common;
+use crate::check::likeness::{distinct, most_common};
 use crate::check::{Finding, Location, Severity};
 use crate::fabric::Port;
 use crate::grow::Map;
@@ -56,7 +56,8 @@ fn off_rail<'a>(cluster: &Cluster<'_, 'a>, layout: &Layout<'a>) -> (Vec<(usize, 
         let votes = mates.iter().filter_map(|mate| Some((mate.leaf_of(slot)?, mate.servers.len())));
         let count =
             |on: usize| votes.clone().filter(|&(leaf, _)| leaf == on).map(|(_, servers)| servers).sum::<usize>();
-        let Some((usual, _)) = votes.clone().max_by_key(|&(_, servers)| servers) else { continue };
+        let leaves = distinct(votes.clone().map(|(leaf, _)| leaf));
+        let Some(usual) = leaves.into_iter().max_by_key(|&leaf| count(leaf)) else { continue };
         let others = votes.clone().map(|(_, servers)| servers).sum::<usize>() - 1;
         if usual != leaf && is_standard(count(usual), others) {
             moves.push((plug, usual));

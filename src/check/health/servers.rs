@@ -119,13 +119,17 @@ impl<'g, 'a> Cluster<'g, 'a> {
     /// Where on `leaf` a cable of `server` belongs. It names the port only if that passes `is_open`.
     pub fn socket(&self, server: &Server<'a>, leaf: usize, is_open: impl Fn(Option<Port<'a>>) -> bool) -> Socket<'a> {
         let socket = Socket::on(self.graph, leaf);
+        if socket.is_any_chip {
+            // An adapter's planes have one port number on all the chips of a multi-plane leaf.
+            let usual = most_common(server.ports.iter().map(|port| port.number())).filter(|&(_, count)| count > 1);
+            let Some((number, _)) = usual else { return socket };
+            let open: Vec<_> = self.graph.chips(leaf).iter().filter(|chip| is_open(chip.port(number))).collect();
+            return if let [&chip] = open[..] { Socket::at(chip, Some(number)) } else { socket };
+        }
         let (here, elsewhere): (Vec<Port<'_>>, Vec<_>) =
             server.ports.iter().partition(|port| port.node() == socket.switch);
-        let is_open = |&number: &u8| {
-            (1..=socket.switch.port_count()).contains(&number)
-                && !socket.is_any_chip
-                && is_open(socket.switch.port(number))
-        };
+        let is_open =
+            |&number: &u8| (1..=socket.switch.port_count()).contains(&number) && is_open(socket.switch.port(number));
         let numbers = here.iter().map(|port| port.number());
         let port = if here.len() > elsewhere.len() {
             // A server on one leaf takes a run of ports.

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use super::{Layers, Way};
 use crate::check::graph::Graph;
-use crate::check::likeness::{most_common, switch_pattern};
+use crate::check::likeness::{median, most_common, switch_pattern};
 
 /// How far above the leaves roots are sought. It is more than any fat tree has, so that too deep a tree is still one.
 const GREATEST_HEIGHT: usize = 9;
@@ -17,13 +17,13 @@ pub(super) fn leaves(graph: &Graph<'_>) -> Vec<bool> {
     let mut counts: Vec<_> = graph.all().map(|switch| graph.hosts(switch)).collect();
     counts.sort_unstable();
     let (total, mut so_far) = (counts.iter().sum::<u32>(), 0);
-    let median = counts.iter().find(|&count| {
+    let of_median_host = counts.iter().find(|&count| {
         so_far += count;
         so_far * 2 > total
     });
     // One large switch may hold most hosts, and a tree needs a second leaf.
     let second = counts.iter().nth_back(1).filter(|&&count| count > 0);
-    let full = median.into_iter().chain(second).min().map_or(1, |&count| count);
+    let full = of_median_host.into_iter().chain(second).min().map_or(1, |&count| count);
     graph.all().map(|switch| graph.hosts(switch) * 2 >= full).collect()
 }
 
@@ -34,10 +34,12 @@ pub(super) fn tree<'g, 'a>(graph: &'g Graph<'a>) -> Option<Layers<'g, 'a>> {
     let trials = (1..).zip(candidates(graph, &is_leaf)).filter_map(|(height, mut roots)| {
         // A spine may have as many hosts as a leaf. Higher up, such a candidate is a leaf with a stray cable.
         roots.retain(|&root| height == 1 || !is_leaf[root]);
-        let mut widths: Vec<_> = roots.iter().map(|&root| graph.groups_of(root).len()).collect();
-        widths.sort_unstable();
-        let usual = *widths.get(widths.len() / 2)?;
-        roots.retain(|&root| graph.groups_of(root).len() * 2 > usual);
+        let width = |root: usize| graph.groups_of(root).len() as u32;
+        let cables = |root: usize| graph.groups_of(root).iter().map(|group| group.size).sum();
+        let usual_width = median(roots.iter().map(|&root| width(root)))?;
+        let usual_cables = median(roots.iter().map(|&root| cables(root)))?;
+        // A small switch that joins a cascade to two leaves is a midpoint too.
+        roots.retain(|&root| width(root) * 2 > usual_width && cables(root) * 4 > usual_cables);
 
         let layers = Layers::below(graph, &roots);
         let hosts: u32 = layers.iter().filter(|&(_, rank)| rank == height).map(|(leaf, _)| graph.hosts(leaf)).sum();
@@ -63,9 +65,17 @@ pub(super) fn with_namesakes<'g, 'a>(graph: &'g Graph<'a>, mut roots: Vec<usize>
         let hangs_from_rank_1 = |&switch: &usize| {
             layers.of(switch) == Some(2) && layers.groups(switch, Way::Up).count() == graph.groups_of(switch).len()
         };
-        // In a deeper tree whose spines and cores have one kind of name, the rank 2 is full of them.
+        // A switch that is cascaded from a leaf may have any name.
+        let width = |switch: usize| graph.groups_of(switch).len();
+        let (usual_width, _) = most_common(roots.iter().map(|&root| width(root))).unwrap_or_default();
+        let is_wide_enough = |&switch: &usize| match graph.hosts(switch) {
+            0 => width(switch) > 1 || usual_width <= 2,
+            _ => width(switch) * 2 > usual_width,
+        };
+        // In a deeper tree whose spines and cores have one kind of name, rank 2 is full of them.
         let rank_2 = layers.iter().filter(|&(_, rank)| rank == 2).count();
-        let namesakes: Vec<_> = graph.all().filter(hangs_from_rank_1).filter(is_namesake).collect();
+        let namesakes: Vec<_> =
+            graph.all().filter(hangs_from_rank_1).filter(is_wide_enough).filter(is_namesake).collect();
         if layers.host_rank(|switch| graph.hosts(switch)).0 < 3 || namesakes.len() * 2 < rank_2 {
             roots.extend(namesakes);
         }

@@ -1,6 +1,6 @@
 //! Holds each switch's uplinks against those of its family, and tells faults from designs.
 
-use super::families::Family;
+use super::families::{Family, cables};
 use super::fault::Oddity;
 use crate::check::Severity;
 use crate::check::graph::Group;
@@ -29,10 +29,6 @@ pub(super) enum Verdict {
     /// Those that it has over are those that it is short of.
     Moved(Severity),
     Unusual(Oddity),
-}
-
-pub(super) fn cables(groups: &[Group]) -> u32 {
-    groups.iter().map(|group| group.size).sum()
 }
 
 /// The members that differ from the family.

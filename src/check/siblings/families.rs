@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::check::graph::Group;
-use crate::check::likeness::{gather, most_common, switch_pattern, tally};
+use crate::check::likeness::{gather, median, most_common, switch_pattern, tally};
 use crate::check::ranks::{Layers, Way};
 use crate::grow::Map;
 
@@ -47,27 +47,36 @@ impl Family {
             let bare = members.len() - cabled;
             (count > bare || cabled > bare || (cabled == bare && belongs())).then_some(Group { far, size })
         };
-        let norm: Vec<_> = counts.chunk_by(|a, b| a.0.0 == b.0.0).filter_map(usual).collect();
+        let mut norm: Vec<_> = counts.chunk_by(|a, b| a.0.0 == b.0.0).filter_map(usual).collect();
 
-        let has_norm = |&&member: &&usize| ups(member).eq(norm.iter().copied());
-        let exact = members.iter().filter(has_norm).count();
-        let in_norm = norm.iter().map(|group| group.size).sum();
         let most_have = most_common(members.iter().map(|&member| layers.cables(member, Way::Up))).unwrap_or_default();
-        let has_more = most_have.0 > in_norm && most_have.1 * 2 > members.len();
-        let is_regular = !has_more && (exact >= 2 || exact * 4 >= members.len());
+        let is_followed = |norm: &[Group]| {
+            let exact = members.iter().filter(|&&member| ups(member).eq(norm.iter().copied())).count();
+            let most_have_more = most_have.0 > cables(norm) && most_have.1 * 2 > members.len();
+            !most_have_more && (exact >= 2 || exact * 4 >= members.len())
+        };
+        // In a small family a few faults outvote the plan, which is most likely an even spread.
+        if !is_followed(&norm) {
+            let size = most_have.0 / (norm.len() as u32).max(1);
+            let even: Vec<_> = norm.iter().map(|&group| Group { size, ..group }).collect();
+            norm = if is_followed(&even) { even } else { norm };
+        }
+        let is_regular = is_followed(&norm);
 
-        let mut loads: Vec<_> = members.iter().map(|&member| load(layers, member)).collect();
-        loads.sort_unstable();
         let patterns = members.iter().map(|&member| switch_pattern(layers.graph.switches[member]));
         Self {
-            uplinks: if is_regular { in_norm } else { most_have.0 },
+            uplinks: if is_regular { cables(&norm) } else { most_have.0 },
             pattern: most_common(patterns).unwrap_or_default().0,
-            load: loads[loads.len() / 2],
+            load: median(members.iter().map(|&member| load(layers, member))).unwrap_or(0),
             members,
             norm,
             is_regular,
         }
     }
+}
+
+pub(super) fn cables(groups: &[Group]) -> u32 {
+    groups.iter().map(|group| group.size).sum()
 }
 
 fn load(layers: &Layers<'_, '_>, switch: usize) -> u32 {

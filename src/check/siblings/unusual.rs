@@ -22,7 +22,7 @@ pub(super) fn notes<'a>(layers: &Layers<'_, 'a>, row: &Row, host_rank: u32) -> F
         // A family as a whole is held against its rank.
         for &switch in family.members.iter().filter(|&&member| count(member) == family.uplinks) {
             let has_neighbours =
-                || layers.groups(switch, Way::Up).any(|it| layers.groups(it.far, Way::Down).count() > 1);
+                || layers.groups(switch, Way::Up).any(|it| layers.groups(it.far, Way::Down).nth(1).is_some());
             let oddity = if layers.of(switch) > Some(host_rank) {
                 Oddity::Cascaded
             } else if family.uplinks * 2 <= usual_in_rank {

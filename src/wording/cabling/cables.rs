@@ -3,7 +3,6 @@
 use super::naming::{parallel, sockets, switch_of};
 use crate::NameMap;
 use crate::check::health::{CableFault, Oddity, Socket, Vacancy};
-use crate::fabric::Port;
 use crate::wording::Describe;
 use crate::wording::phrases::{counted, listed, port_numbers};
 
@@ -52,15 +51,13 @@ impl Describe for CableFault<'_> {
                 format!("its siblings have fewer cables than those from {}", parallel(names, among))
             }
             Self::Crossing { cables, skip_a_rank } => {
-                let ends = |port: &Port<'_>| (port.node().id(), port.peer().map(|far| far.node().id()));
-                let groups: Vec<_> = cables.chunk_by(|a, b| ends(a) == ends(b)).collect();
                 let does = match (skip_a_rank, cables.len()) {
                     (true, 1) => "a cable skips a rank".to_owned(),
                     (true, count) => format!("{count} cables skip a rank"),
                     (false, 1) => "a cable joins two switches of one rank".to_owned(),
                     (false, count) => format!("{count} cables join switches of one rank"),
                 };
-                format!("{does}: {}", listed(&groups, 2, "; ", |group| parallel(names, group)))
+                format!("{does}: {}", parallel(names, cables))
             }
             Self::Unusual { switches, oddity, count, usual } => unusual(names, switches, *oddity, *count, *usual),
         }

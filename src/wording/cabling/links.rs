@@ -17,14 +17,12 @@ impl Describe for Problems<'_> {
     }
 
     fn describe(&self, names: &NameMap) -> String {
-        let (problem, node) = self.problems[0];
-        let first = node.map_or(problem.to_string(), |node| format!("{}: {problem}", quoted(&names.name(node))));
-        let others: Vec<_> =
-            self.problems[1..].iter().filter_map(|&(it, node)| Some((node?, it.place?.port))).collect();
+        let [(node, _), others @ ..] = &self.places[..] else { return self.first.to_string() };
+        let first = format!("{}: {}", quoted(&names.name(*node)), self.first);
         if others.is_empty() {
             return first;
         }
-        let others = listed(&others, MOST_NAMED, ", ", |&(node, port)| {
+        let others = listed(others, MOST_NAMED, ", ", |&(node, port)| {
             short(names, node) + &port.map_or(String::new(), |port| format!(" port {port}"))
         });
         format!("{first}; likewise at {others}")

@@ -38,13 +38,15 @@ pub(super) fn cable(names: &NameMap, port: Port<'_>) -> String {
     parallel(names, &[port])
 }
 
-/// Both ends of cables that join the same two switches.
+/// Both ends of the cables at `ports`, with those that join the same two chips together.
 pub(super) fn parallel(names: &NameMap, ports: &[Port<'_>]) -> String {
-    let near = format!("{} {}", names.label(ports[0].node()), port_numbers(ports.iter().map(|port| port.number())));
-    let far_numbers = ports.iter().filter_map(|port| port.peer()).map(Port::number);
-    ports[0]
-        .peer()
-        .map_or(near.clone(), |far| format!("{near} to {} {}", short(names, far.node()), port_numbers(far_numbers)))
+    let ends = |port: &Port<'_>| (port.node().id(), port.peer().map(|far| far.node().id()));
+    let groups: Vec<_> = ports.chunk_by(|a, b| ends(a) == ends(b)).collect();
+    listed(&groups, 2, "; ", |ports| {
+        let near = format!("{} {}", names.label(ports[0].node()), port_numbers(ports.iter().map(|port| port.number())));
+        let far_numbers = port_numbers(ports.iter().filter_map(|port| port.peer()).map(Port::number));
+        near + &ports[0].peer().map_or(String::new(), |far| format!(" to {} {far_numbers}", short(names, far.node())))
+    })
 }
 
 /// The switch of a socket, or its box if the chip is unknown.

@@ -4,6 +4,7 @@ use ibnetdisc::Speed;
 use ibnetdisc_sim::shapes;
 
 use crate::rig::{IBND, Saved, dump, guid, invoke};
+use crate::support;
 
 #[test]
 fn a_clean_report_says_what_was_checked_and_what_was_not() {
@@ -71,4 +72,17 @@ fn a_link_list_with_no_speeds_still_shows_a_narrow_link() {
     saved.write("list", [line(2, "4x"), line(3, "1x")].concat());
     let outcome = invoke(saved.command(IBND), "check list");
     assert!(outcome.out.contains("runs at 1x, where like links run at 4x"), "{outcome:?}");
+}
+
+#[test]
+fn a_file_that_ends_among_its_switches_gets_no_false_warnings() {
+    let saved = Saved::new(&shapes::parse("rails:3:6:4:3:2").unwrap());
+    let whole = support::run(saved.command("/usr/sbin/ibnetdiscover").args(["--load-cache", "cache"])).stdout;
+    let lines: Vec<_> = whole.split_inclusive(|&byte| byte == b'\n').collect();
+    saved.write("cut", lines[..120].concat());
+    let outcome = invoke(saved.command(IBND), "check cut");
+    assert!(
+        outcome.status == 1 && !outcome.out.contains("warning") && outcome.out.contains("cut short"),
+        "{outcome:?}"
+    );
 }

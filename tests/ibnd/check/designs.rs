@@ -90,6 +90,29 @@ fn a_long_cascade_does_not_move_the_roots() {
 }
 
 #[test]
+fn a_cascaded_switch_that_is_named_like_the_spines_is_no_root() {
+    let mut topology = two_levels(&[&[2, 2][..]; 4]);
+    let cascaded = topology.add_switch(8, "spine9");
+    topology.cable(topology.named("leaf1"), cascaded);
+    assert_eq!(kinds(&topology), ["note unusual_uplinks"]);
+}
+
+#[test]
+fn a_small_switch_between_two_leaves_and_a_cascade_is_no_root() {
+    let mut topology = two_levels(&[&[6, 6][..]; 3]);
+    let [bridge, far] = ["bridge", "old"].map(|name| topology.add_switch(8, name));
+    for other in [topology.named("leaf0"), topology.named("leaf1"), far] {
+        topology.cable(bridge, other);
+    }
+    for host in 0..4 {
+        let host = topology.add_host(format!("old{host} mlx4_0"));
+        topology.cable(far, host);
+    }
+    assert_well(&topology);
+    assert_eq!(topology.scan().ranks().roots().count(), 2);
+}
+
+#[test]
 fn a_spine_with_as_many_hosts_as_a_leaf_is_a_root() {
     let mut topology = two_levels(&[&[2, 2], &[2, 2], &[2, 2], &[2, 1]]);
     for host in 0..4 {

@@ -149,6 +149,14 @@ fn a_fault_on_all_links_of_a_switch_or_of_the_fabric_is_one_finding() {
 }
 
 #[test]
+fn a_duplicate_lid_names_both_ports() {
+    let mut topology = shapes::fat_tree(16, 8);
+    topology.nodes[9].ports[1].lid = topology.nodes[3].ports[1].lid;
+    let expected = Expected { kind: "duplicate_lid", ports: vec![(3, 1), (9, 1)], is_fault: true };
+    assert_eq!(judge(&topology, &expected), None);
+}
+
+#[test]
 fn what_the_scan_could_not_read_is_not_also_missing() {
     let topology = shapes::parse("rails:3:6:4:3:2").unwrap();
     for name in ["gpu0007 mlx5_2", "leaf01-2", "spine01"] {

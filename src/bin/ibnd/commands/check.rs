@@ -69,7 +69,9 @@ fn tell_scope(findings: &mut Findings<'_>, health: &Health<'_>) {
     if links_with_rate > 0 && links_with_enabled_rates == 0 {
         findings.not_checked("the rates that the ports enable, which the file does not give");
     }
-    if health.ranks.is_tree() {
+    if health.scope.is_cut_short {
+        findings.not_checked("the cables and the servers, since the file is cut short");
+    } else if health.ranks.is_tree() {
         let sizes: Vec<_> = health.ranks.rows().iter().map(|row| row.len().to_string()).collect();
         findings.remark(format!("Switches by rank, from the roots: {}.", sizes.join(", ")));
     }
