@@ -16,8 +16,8 @@ pub struct Item<'a> {
     pub name: &'a str,
     pub width: usize,
     pub height: usize,
-    /// The shapes that it should be near.
-    pub neighbours: Vec<usize>,
+    /// The shapes that plain lines lead to, and those that marked ones do.
+    pub neighbours: [Vec<usize>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -28,8 +28,8 @@ pub struct Place {
 
 pub struct Layout {
     pub places: Vec<Place>,
-    /// By row, the height of its middle, if it has any shapes.
-    pub rows: Vec<Option<usize>>,
+    /// By row, the height of its lower and upper edge, if it has any shapes.
+    pub rows: Vec<Option<[usize; 2]>>,
     pub width: usize,
     pub row_gap: usize,
 }
@@ -49,22 +49,9 @@ impl Layout {
             .max()
             .unwrap_or(0)
             .max(1);
-        let row_gap = LEAST_ROW_GAP.max(width / 3 / (row_count + 1));
+        let row_gap = LEAST_ROW_GAP.max(width / 3 / rows.iter().filter(|row| !row.is_empty()).count().max(3));
 
-        let mut across = vec![None; items.len()];
-        // The leaves go by name, and each other row follows those that are placed.
-        for number in (0..row_count - 1).rev().chain([row_count - 1]) {
-            let row = &mut rows[number];
-            row.sort_by_cached_key(|&shape| {
-                (
-                    middle(items[shape].neighbours.iter().filter_map(|&it| across[it]).collect(), width),
-                    natural(items[shape].name),
-                )
-            });
-            row.iter()
-                .enumerate()
-                .for_each(|(column, &shape)| across[shape] = Some(width * (2 * column + 1) / (2 * row.len())));
-        }
+        let across = order(items, &mut rows, width);
 
         let mut layout =
             Self { places: vec![Place { x: 0, y: 0 }; items.len()], rows: vec![None; row_count], width, row_gap };
@@ -77,11 +64,37 @@ impl Layout {
                     y: floor + pitch / 2 + pitch * (tiers - 1 - column % tiers),
                 };
             }
-            layout.rows[number] = Some(floor + tiers * pitch / 2);
+            layout.rows[number] = Some([floor, floor + tiers * pitch]);
             floor += tiers * pitch + row_gap;
         }
         layout
     }
+}
+
+/// Sorts each row, and gives each shape's distance from the left.
+fn order(items: &[Item<'_>], rows: &mut [Vec<usize>], width: usize) -> Vec<Option<usize>> {
+    let mut across = vec![None; items.len()];
+    let spread = |row: &[usize], across: &mut [Option<usize>]| {
+        row.iter()
+            .enumerate()
+            .for_each(|(column, &shape)| across[shape] = Some(width * (2 * column + 1) / (2 * row.len())));
+    };
+    // The leaves go by name, and each other row follows those that are placed.
+    let hosts = rows.len() - 1;
+    for number in (0..hosts).rev().chain([hosts]) {
+        let placed = |shape: usize| items[shape].neighbours[0].iter().filter_map(|&it| across[it]).collect();
+        rows[number].sort_by_cached_key(|&shape| (middle(placed(shape), width), natural(items[shape].name)));
+        spread(&rows[number], &mut across);
+    }
+    // Then the marked lines pull their ends together, so that they are short and seldom cross.
+    for number in (0..rows.len()).cycle().take(3 * rows.len()) {
+        rows[number].sort_by_cached_key(|&shape| {
+            let pulls: Vec<_> = items[shape].neighbours[1].iter().filter_map(|&it| across[it]).collect();
+            pulls.iter().sum::<usize>().checked_div(pulls.len()).or(across[shape])
+        });
+        spread(&rows[number], &mut across);
+    }
+    across
 }
 
 /// Shapes that span most of the picture count as one bunch, so that one wrong cable doesn't reorder them.

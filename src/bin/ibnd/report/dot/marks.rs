@@ -22,6 +22,8 @@ pub enum Tone {
 pub struct Ghost {
     pub name: String,
     pub guid: Option<u64>,
+    /// Tells apart those that have neither.
+    serial: usize,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -54,15 +56,28 @@ impl<'a> Marks<'a> {
         let present = |device: Device<'_>| report.fabric.node_by_guid(device.guid()?);
         let end = |Location { device, .. }: Location<'_>| {
             let name = || device.name(report.names).unwrap_or_default().into_owned();
-            present(device).map_or_else(|| End::Ghost(Ghost { name: name(), guid: device.guid() }), End::Node)
+            present(device)
+                .map_or_else(|| End::Ghost(Ghost { name: name(), guid: device.guid(), serial: 0 }), End::Node)
         };
-        let mark = |entry: &Entry<'_>| {
+        let mark = |(serial, entry): (usize, &Entry<'_>)| {
             let ports: HashSet<_> = entry.ports.iter().filter_map(|at| present(at.device)?.port(at.port?)).collect();
             let is_first_end = |port: &Port<'a>| port.peer().is_some_and(|peer| *port < peer && ports.contains(&peer));
             let cables: Vec<_> = ports.iter().copied().filter(is_first_end).collect();
+            let mut absent: Vec<_> = entry.absent.iter().map(|cable| cable.map(end)).collect();
+            if absent.is_empty() && entry.fault.kind().starts_with("missing_") {
+                // Nothing is known of the far end, so the empty ports lead to a question mark.
+                let ghost = End::Ghost(Ghost { name: "?".into(), guid: None, serial });
+                let is_empty =
+                    |switch: &Node<'a>, port: Option<u8>| port.and_then(|port| switch.port(port)?.peer()).is_none();
+                let sockets = entry
+                    .ports
+                    .iter()
+                    .filter_map(|at| present(at.device).filter(|it| it.is_switch() && is_empty(it, at.port)));
+                absent.extend(sockets.map(|switch| [End::Node(switch), ghost.clone()]));
+            }
             let tone = match entry.severity.is_fault() {
                 false => Tone::Note,
-                true if cables.is_empty() && !entry.absent.is_empty() => Tone::Missing,
+                true if cables.is_empty() && !absent.is_empty() => Tone::Missing,
                 true => Tone::Fault,
             };
             Mark {
@@ -70,10 +85,10 @@ impl<'a> Marks<'a> {
                 sentence: format!("{}: {}", entry.severity.name(), entry.fault.describe(report.names)),
                 nodes: entry.ports.iter().filter_map(|at| present(at.device)).collect(),
                 cables,
-                absent: entry.absent.iter().map(|cable| cable.map(end)).collect(),
+                absent,
             }
         };
-        Self { headline: Some(headline), marks: entries.iter().map(mark).collect() }
+        Self { headline: Some(headline), marks: entries.iter().enumerate().map(mark).collect() }
     }
 
     pub fn of(tree: &FatTree<'a>, names: &NameMap) -> Self {

@@ -7,6 +7,8 @@ mod shapes;
 mod text;
 mod write;
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use ibnetdisc::FatTree;
 pub use marks::Marks;
@@ -17,13 +19,14 @@ use crate::report::Report;
 
 /// Draws the fabric on the ranks that `tree` gave it.
 pub fn print<'a>(report: &Report<'a>, tree: &FatTree<'a>, marks: Marks<'a>) -> Result<()> {
-    let ranks: std::collections::HashMap<_, _> =
-        tree.switches.iter().map(|ranked| (ranked.switch.id(), ranked.rank)).collect();
+    let ranks: HashMap<_, _> = tree.switches.iter().map(|ranked| (ranked.switch.id(), ranked.rank)).collect();
     draw(report, tree.is_layered, &|switch| ranks[&switch.id()], &marks)
 }
 
+/// Draws the fabric on its own ranks.
 pub fn print_fabric<'a>(report: &Report<'a>, marks: Marks<'a>) -> Result<()> {
-    print(report, &report.fabric.check_fat_tree(None)?, marks)
+    let ranks = report.fabric.ranks();
+    draw(report, ranks.is_tree(), &|switch| ranks.of(switch), &marks)
 }
 
 fn draw<'a>(report: &Report<'a>, is_tree: bool, rank: Rank<'_>, marks: &Marks<'a>) -> Result<()> {

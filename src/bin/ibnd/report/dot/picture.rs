@@ -14,10 +14,10 @@ const MOST_SENTENCES: usize = 6;
 const MOST_IN_A_TOOLTIP: usize = 4;
 
 /// More numbers on plain lines would hide the lines.
-const MOST_NUMBERED: usize = 24;
+const MOST_NUMBERED: usize = 40;
 
-/// Names are broken into lines as wide as a GUID.
-const NAME_WIDTH: usize = 18;
+/// Names are broken into lines a little wider than a GUID.
+const NAME_WIDTH: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outline {
@@ -82,7 +82,7 @@ fn figures<'a>(report: &Report<'a>, shapes: &Shapes<'a>) -> Vec<Figure<'a>> {
     named.iter().for_each(|(name, _)| *bearers.entry(name).or_default() += 1);
     let is_folded = shapes.shapes.iter().any(|shape| outline(&shape.content) == Outline::Fold);
     let figures = shapes.shapes.iter().zip(&named).map(|(shape, (name, guid))| {
-        let mut lines = wrap(name, NAME_WIDTH, &[' ', ';', ':', '=']);
+        let mut lines = wrap(name, NAME_WIDTH, &[' ', '-', ';', ':', '=']);
         // Where room is short, a GUID is shown only if the name does not tell.
         lines.extend(
             guid.filter(|_| !is_folded || name.is_empty() || bearers[name] > 1).map(|guid| format!("{guid:#018x}")),
@@ -164,8 +164,10 @@ fn lines(counts: &Counts, figures: &[Figure<'_>]) -> (Vec<Line>, Option<usize>) 
     let mut tally = BTreeMap::<_, usize>::new();
     let trunks = counts.iter().filter(|&(&(tone, ends), _)| tone.is_none() && is_trunk(ends));
     trunks.clone().for_each(|(_, &count)| *tally.entry(count).or_default() += 1);
-    let (usual, alike) = tally.into_iter().rev().max_by_key(|&(_, lines)| lines).unwrap_or((1, 0));
-    let usual = Some(usual).filter(|_| trunks.count() - alike <= MOST_NUMBERED);
+    let total = trunks.count();
+    let ones = tally.get(&1).copied().unwrap_or(0);
+    let (usual, alike) = tally.into_iter().find(|&(_, lines)| 2 * lines > total && lines > 2).unwrap_or((1, ones));
+    let usual = Some(usual).filter(|_| total - alike <= MOST_NUMBERED);
     let lines = counts.iter().map(|(&(tone, ends), &count)| {
         let is_marked =
             [Tone::Note, Tone::Missing, Tone::Fault].iter().any(|&tone| counts.contains_key(&(Some(tone), ends)));

@@ -16,8 +16,10 @@ const MOST_UNFOLDED: usize = 16;
 /// The same for a fabric that has no rows.
 const MOST_UNFOLDED_WITHOUT_ROWS: usize = 128;
 
-/// How many folded shapes a row may have, and how many that findings single out.
-const MOST_FOLDS: usize = 8;
+/// A row that would have more shapes is folded further.
+const MOST_SHAPES: usize = 36;
+
+/// How many shapes in a row findings may single out.
 const MOST_SINGLED_OUT: usize = 32;
 
 /// A finding that names more devices singles out only those that it is about.
@@ -147,7 +149,8 @@ impl<'a> Shapes<'a> {
         for row in 0..self.titles.len() {
             let members: Vec<_> = self.boxes.iter().filter(|group| rows[group.index()] == row).collect();
             let sound = || members.iter().map(|group| group.index()).filter(|&index| !is_alone[index]);
-            let finest = keys.iter().find(|key| sound().map(key).collect::<HashSet<_>>().len() <= MOST_FOLDS);
+            let room = MOST_SHAPES.saturating_sub(members.len() - sound().count());
+            let finest = keys.iter().find(|key| sound().map(key).collect::<HashSet<_>>().len() <= room);
             let folds = |index: usize| members.len() > MOST_UNFOLDED && !is_alone[index];
             self.add_boxes(row, &members, |index| folds(index).then(|| finest.map_or(0, |key| key(index))));
         }
@@ -166,13 +169,18 @@ impl<'a> Shapes<'a> {
         self.add_boxes(0, &members, |index| (folds && !stays[index]).then_some(0));
     }
 
-    /// By box, a number that it shares with those that it reaches without the top row. That row's is 0.
+    /// By box, a number that it shares with those that it reaches without the top row. It is 0 if there are none.
     fn pods(&self, rows: &[usize]) -> Vec<usize> {
         let mut pods = vec![0; rows.len()];
         for first in 0..rows.len() {
-            let mut waiting = vec![first];
+            let is_in_pod = |index: usize| rows[index] != 0;
+            let has_company = self
+                .boxes
+                .get(first)
+                .is_some_and(|group| self.neighbours(group).any(|other| other != first && is_in_pod(other)));
+            let mut waiting = Vec::from_iter(has_company.then_some(first));
             while let Some(index) = waiting.pop() {
-                if rows[index] != 0 && pods[index] == 0 {
+                if is_in_pod(index) && pods[index] == 0 {
                     pods[index] = first + 1;
                     waiting.extend(self.boxes.get(index).into_iter().flat_map(|group| self.neighbours(group)));
                 }

@@ -39,15 +39,16 @@ pub fn write(out: &mut impl Write, picture: &Picture<'_>, has_rows: bool) -> io:
     let columns =
         layout.as_ref().map_or(CAPTION_WIDTH / 2, |layout| (2 * layout.width / size).clamp(100, CAPTION_WIDTH));
     let caption: Vec<_> = picture.caption.iter().flat_map(|sentence| wrap(sentence, columns, &[' '])).collect();
-    let (engine, overlap, grey) = if has_rows { ("nop2", "true", "#c9cfd6") } else { ("sfdp", "scale", "#59636e") };
+    // Graphviz draws lines in an order of its own, so the grey ones must let the others show.
+    let (engine, overlap, grey) = if has_rows { ("nop2", "true", "#59636e40") } else { ("sfdp", "scale", "#59636e") };
     writeln!(out, "graph fabric {{")?;
     writeln!(out, "  graph [layout={engine} overlap={overlap} outputorder=edgesfirst pad=0.3 fontname=Helvetica")?;
     writeln!(out, "    fontsize={size} labeljust=l label=\"\\l{}\\l\"];", label(&caption, "\\l"))?;
     writeln!(out, "  node [shape=box style=filled fillcolor=\"#eef1f5\" color=\"#59636e\"")?;
     writeln!(out, "    fontname=Helvetica fontsize=10 margin=\"0.06,0.05\"];")?;
     writeln!(out, "  edge [color=\"{grey}\" fontcolor=\"#59636e\" fontname=Helvetica fontsize={}];", size - 2)?;
-    for (title, y) in picture.titles.iter().zip(layout.iter().flat_map(|layout| &layout.rows)) {
-        let Some(y) = y else { continue };
+    for (title, edges) in picture.titles.iter().zip(layout.iter().flat_map(|layout| &layout.rows)) {
+        let Some(y) = edges.map(|[bottom, top]| (bottom + top) / 2) else { continue };
         writeln!(out, "  \"{title}\" [shape=plain style=\"\" fontsize={size} pos=\"-{},{y}\"];", size * 3)?;
     }
     for (number, figure) in picture.figures.iter().enumerate() {
@@ -58,13 +59,7 @@ pub fn write(out: &mut impl Write, picture: &Picture<'_>, has_rows: bool) -> io:
         ends.sort_by_key(|&end| picture.figures[end].row);
         write!(out, "  n{} -- n{} [", ends[0], ends[1])?;
         if let Some(layout) = layout.as_ref().filter(|_| ends[0] != ends[1]) {
-            write_course(
-                out,
-                ends.map(|end| (&picture.figures[end], layout.places[end])),
-                line,
-                number,
-                layout.row_gap,
-            )?;
+            write_course(out, ends.map(|end| (&picture.figures[end], layout.places[end])), line, number, layout)?;
         }
         line.label.iter().try_for_each(|text| write!(out, " label=\"{text}\""))?;
         if let Some(tone) = line.tone {
@@ -82,18 +77,12 @@ fn lay_out(picture: &Picture<'_>) -> Layout {
         name: &it.name,
         width: it.width(),
         height: it.height(),
-        neighbours: Vec::new(),
+        neighbours: Default::default(),
     });
     let mut items: Vec<_> = items.collect();
-    // A marked line should be short, so it alone places a figure that has one.
-    for is_marked in [true, false] {
-        let is_placed: Vec<_> =
-            items.iter().map(|item| item.neighbours.iter().any(|&it| items[it].row > item.row)).collect();
-        for &Line { ends: [a, b], .. } in picture.lines.iter().filter(|line| line.tone.is_some() == is_marked) {
-            [[a, b], [b, a]]
-                .into_iter()
-                .filter(|&[own, _]| !is_placed[own])
-                .for_each(|[own, far]| items[own].neighbours.push(far));
+    for &Line { ends: [a, b], tone, .. } in &picture.lines {
+        for [own, far] in [[a, b], [b, a]] {
+            items[own].neighbours[usize::from(tone.is_some())].push(far);
         }
     }
     Layout::new(&items, picture.titles.len())
@@ -127,23 +116,26 @@ fn write_course(
     ends: [(&Figure<'_>, Place); 2],
     line: &Line,
     number: usize,
-    row_gap: usize,
+    layout: &Layout,
 ) -> io::Result<()> {
     let [(upper, from), (lower, to)] = ends;
     // Lines of two tones between the same figures lie side by side.
     let shift = if line.tone == Some(Tone::Missing) { 6 } else { 0 };
     let [x1, y1, x2, y2] = [from.x + shift, from.y, to.x + shift, to.y].map(|length| length as isize);
     let (x, y) = if upper.row == lower.row {
-        let depth = (upper.height() + 30 + x1.abs_diff(x2) / 8).min(row_gap) as isize;
+        let depth = (upper.height() + 30 + x1.abs_diff(x2) / 8).min(layout.row_gap) as isize;
         let bend = if upper.row == 0 { y1.max(y2) + depth } else { y1.min(y2) - depth };
         write!(out, "pos=\"{x1},{y1} {x1},{bend} {x2},{bend} {x2},{y2}\"")?;
         ((x1 + x2) / 2, (y1 + y2 + 6 * bend) / 8)
     } else {
         let (y1, y2) = (y1 - upper.height() as isize / 2, y2 + lower.height() as isize / 2);
         write!(out, "pos=\"{x1},{y1} {x1},{y1} {x2},{y2} {x2},{y2}\"")?;
-        // The labels of neighbouring lines stand at different heights.
-        let percent = [50, 40, 60][number % 3];
-        (x1 + (x2 - x1) * percent / 100, y1 + (y2 - y1) * percent / 100)
+        // The label stands in the gap above the lower row, those of neighbouring lines at different heights.
+        let top = layout.rows[lower.row].map_or(to.y, |[_, top]| top);
+        let y = (top + layout.row_gap * [50, 70, 30, 60, 40][number % 5] / 100) as isize;
+        (x1 + (x2 - x1) * (y1 - y) / (y1 - y2), y)
     };
+    // Beside the line, which would strike it through.
+    let x = x + line.label.as_ref().map_or(0, |text| text.len() * CHARACTER_WIDTH / 2 + 4) as isize;
     line.label.iter().try_for_each(|_| write!(out, " lp=\"{x},{y}\""))
 }
