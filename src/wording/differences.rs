@@ -1,6 +1,7 @@
 //! Differences from an earlier fabric or a plan.
 
 use super::Describe;
+use super::phrases::listed;
 use crate::check::differences::{Cable, Change, Difference, Move, Part, Successor};
 use crate::check::{Device, Location};
 use crate::{NameMap, Port, Printable};
@@ -105,7 +106,11 @@ impl Words<'_> {
 
     fn swapped(&self, moves: &[Move<'_>]) -> String {
         let [a, b] = moves else {
-            return format!("{} cables have traded ports: {}", moves.len(), listed(moves, "; ", |it| self.moved(it)));
+            return format!(
+                "{} cables have traded ports: {}",
+                moves.len(),
+                listed(moves, MOST_NAMED, "; ", |it| self.moved(it))
+            );
         };
         let ([first, second], belongs) =
             ([self.at(a.from), self.beside(b.from, a.from)], self.either("was in", "belongs in"));
@@ -131,12 +136,13 @@ impl Words<'_> {
             (1, _) => format!("{chief} is"),
             (count, Some(server)) => format!("{count} adapters of the server \"{}\" are", Printable(server)),
             (2, None) => format!("{chief} and {} are", self.device(part.devices[1])),
+            (3, None) => format!("{chief}, {} and {} are", self.device(part.devices[1]), self.device(part.devices[2])),
             (count, None) => format!("{chief} and {} more nodes are", count - 1),
         };
         if part.border.is_empty() {
             return format!("{subject} {state}");
         }
-        format!("{subject} {state}, {place} {}", listed(&part.border, ", ", |&[near, _]| self.at(near)))
+        format!("{subject} {state}, {place} {}", listed(&part.border, MOST_NAMED, ", ", |&[near, _]| self.at(near)))
     }
 
     fn successors(&self, nodes: &[Successor<'_>], verb: &str, expected: impl Fn(Device<'_>) -> String) -> String {
@@ -148,13 +154,5 @@ impl Words<'_> {
             count => format!("; likewise {count} more of the same {}", if node.is_switch() { "box" } else { "server" }),
         };
         format!("{}{place} {verb} {}{rest}", self.names.label(node), expected(device))
-    }
-}
-
-fn listed<T>(items: &[T], separator: &str, word: impl Fn(&T) -> String) -> String {
-    let shown = items.iter().take(MOST_NAMED).map(word).collect::<Vec<_>>().join(separator);
-    match items.len().saturating_sub(MOST_NAMED) {
-        0 => shown,
-        rest => format!("{shown} and {rest} more"),
     }
 }

@@ -134,6 +134,7 @@ impl<'a> Difference<'a> {
             Change::Missing(cable) => vec![*cable],
             Change::Moved(moved) => left(&[*moved]),
             Change::Swapped(moves) => left(moves),
+            Change::Gone(part) if part.border.is_empty() => part.inner.clone(),
             Change::Gone(part) => {
                 part.border.iter().map(|&[near, _]| [near, Location { device: part.devices[0], port: None }]).collect()
             }

@@ -12,7 +12,7 @@ use crate::{Fabric, NameMap, Node};
 pub struct Directory<'a> {
     fabric: &'a Fabric,
     names: &'a NameMap,
-    /// By name in lower case.
+    /// By the [`key`] of a name.
     nodes: Map<String, Vec<Node<'a>>>,
 }
 
@@ -31,7 +31,7 @@ impl<'a> Directory<'a> {
                 director.as_deref(),
             ];
             for alias in aliases.into_iter().flatten() {
-                let listed = nodes.entry(alias.trim().to_lowercase()).or_default();
+                let listed = nodes.entry(key(alias)).or_default();
                 if listed.last() != Some(&node) {
                     listed.push(node);
                 }
@@ -42,7 +42,7 @@ impl<'a> Directory<'a> {
 
     /// Whether a plan that has `name` means one node by it.
     pub fn is_unique(&self, name: &str) -> bool {
-        guid_in(name.trim()).is_none() && self.named(name.trim()).len() == 1
+        guid_in(name.trim()).is_none() && self.named(name).len() == 1
     }
 
     /// Whether nobody has named the node yet.
@@ -52,7 +52,7 @@ impl<'a> Directory<'a> {
             description.trim().is_empty()
                 || description.contains("Mellanox Technologies")
                 || node.switch_name().and_then(|name| name.strip_prefix("switch-")).is_some_and(|it| it.len() == 6)
-                || self.named(description.trim()).len() > 1
+                || self.named(&description).len() > 1
         } else {
             node.server_name().is_none()
         };
@@ -91,8 +91,18 @@ impl<'a> Directory<'a> {
     }
 
     fn named(&self, name: &str) -> &[Node<'a>] {
-        self.nodes.get(&name.to_lowercase()).map_or(&[], Vec::as_slice)
+        self.nodes.get(&key(name)).map_or(&[], Vec::as_slice)
     }
+}
+
+/// A name in lower case, with any blanks as one.
+fn key(name: &str) -> String {
+    let mut key = String::with_capacity(name.len());
+    for word in name.split_whitespace() {
+        key.extend((!key.is_empty()).then_some(' '));
+        key.push_str(word);
+    }
+    key.to_lowercase()
 }
 
 impl PlannedDevice {

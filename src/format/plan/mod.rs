@@ -49,7 +49,7 @@ pub enum PlanFault {
         advice: &'static str,
     },
     /// A switch is given an adapter's name for a port.
-    #[error("the plan's \"{}\" is a switch, so \"{}\" is not one of its ports", Printable(.name), Printable(.port))]
+    #[error("the plan's \"{}\" is a switch, so \"{}\" is not one of its ports; the columns must be device, port, device, port", Printable(.name), Printable(.port))]
     NotAPort {
         /// The switch, as the plan has it.
         name: String,

@@ -2,7 +2,7 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::port::{PortName, after_word};
+use super::port::PortName;
 use super::{Plan, PlanFault};
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
@@ -84,17 +84,22 @@ fn is_unused_port(cells: &Cells<'_>) -> bool {
 
 /// Whether a row above the first cable is a title or a header, and not a cable that is wrong.
 fn is_heading(cells: &Cells<'_>, text: &str, delimiter: u8) -> bool {
-    let is_port = |cell: Option<&str>, number| cell.and_then(|cell| after_word(cell, "port")) == Some(number);
-    if is_port(cells[1], "1") && is_port(cells[3], "2") {
-        // "Device 1,Port 1,Device 2,Port 2" reads as a cable, but no other cable reaches its devices.
-        let devices = [cells[0], cells[2]];
-        let touches =
-            |other: &Cells<'_>| other != cells && (devices.contains(&other[0]) || devices.contains(&other[2]));
-        return !rows(text, delimiter).any(|row| touches(&self::cells(&row)));
-    }
-    let has_digit = |cell: Option<&str>| cell.is_some_and(|cell| cell.contains(|it: char| it.is_ascii_digit()));
-    let is_between_adapters = has_digit(cells[1]) && has_digit(cells[3]);
-    !is_between_adapters && !cells[1..].iter().any(|&cell| has_number(cell))
+    let [Some(device), Some(port), Some(far_device), Some(far_port)] = *cells else {
+        return !cells[1..].iter().any(|&cell| has_number(cell));
+    };
+    // As in "Device 1,Port 1,Device 2,Port 2", which reads as a cable.
+    let counts_up = |first: &str, second: &str| {
+        first.strip_suffix('1').is_some_and(|stem| second.strip_suffix('2') == Some(stem) && !stem.is_empty())
+    };
+    let has_digit = |cell: &str| cell.contains(|it: char| it.is_ascii_digit());
+    let has_ports = cells[1..].iter().any(|&cell| has_number(cell)) || (has_digit(port) && has_digit(far_port));
+    let shares_a_device = |other: &Cells<'_>| {
+        other != cells
+            && [other[0], other[2]].iter().flatten().any(|it| !it.is_empty() && [device, far_device].contains(it))
+    };
+    let is_cable = |row: &StringRecord| cable(&self::cells(row)).is_ok() && has_digit(row.as_slice());
+    (!has_ports || (counts_up(device, far_device) && counts_up(port, far_port)))
+        && !rows(text, delimiter).any(|row| shares_a_device(&self::cells(&row)) && is_cable(&row))
 }
 
 fn cable<'a>(cells: &Cells<'a>) -> Result<[(&'a str, PortName); 2], String> {

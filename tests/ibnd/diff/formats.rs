@@ -2,11 +2,12 @@
 
 use std::fs;
 
+use ibnetdisc::format::plan::Plan;
 use ibnetdisc::format::read_fabric;
-use ibnetdisc::{Fabric, Speed};
+use ibnetdisc::{Completeness, Fabric, NameMap, NodeKind, Speed};
 use ibnetdisc_sim::clusters;
 
-use super::{kinds, sentences};
+use super::{kinds, plan_of, sentences, tree};
 use crate::rig::IBND;
 use crate::support::ibsim::Ibsim;
 use crate::support::run;
@@ -74,6 +75,24 @@ fn a_fault_shows_between_any_two_formats() {
 }
 
 #[test]
+fn a_plan_with_an_adapter_of_two_ports_matches_every_format() {
+    let mut topology = tree();
+    let adapter = topology.add(NodeKind::Adapter, 2, "storage mlx5_0");
+    for leaf in ["leaf1", "leaf2"] {
+        topology.cable(adapter, topology.named(leaf));
+    }
+    let by_number = plan_of(&topology);
+    let by_name = by_number.replace("storage mlx5_0,1", "storage,mlx5_0").replace("storage mlx5_0,2", "storage,mlx5_0");
+    let plans = [by_number, by_name].map(|text| Plan::read(text.as_bytes()).unwrap());
+    for (name, fabric) in &fabrics(&topology.to_ibsim()) {
+        for plan in &plans {
+            let differences = fabric.compare_with_plan(plan, &NameMap::default()).unwrap();
+            assert_eq!((sentences(&differences), differences.unchanged), (vec![], 34), "{name}");
+        }
+    }
+}
+
+#[test]
 fn nothing_is_gone_from_text_that_is_cut_short() {
     for (name, bytes) in
         files(&clusters::rails(1, 3, 2, 2, 1).to_ibsim()).iter().filter(|(name, _)| !name.ends_with("cache"))
@@ -81,7 +100,7 @@ fn nothing_is_gone_from_text_that_is_cut_short() {
         let whole = read_fabric(&bytes[..]).unwrap();
         for end in (0..bytes.len()).filter(|&end| bytes[end] == b'\n') {
             let Ok(cut) = read_fabric(&bytes[..=end]) else { continue };
-            if cut.completeness() == ibnetdisc::Completeness::Partial {
+            if cut.completeness() == Completeness::Partial {
                 assert_eq!(sentences(&cut.compare_with(&whole)), [""; 0], "{name}, cut at {end}");
             }
         }

@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: &Args, source: &SourceArgs) -> Result<bool> {
     let (names, output) = (source.names()?, args.report.output()?);
-    let baseline = args.against.as_deref().map(|path| Baseline::read(path, source)).transpose()?;
+    let baseline = args.against.as_deref().map(Baseline::read).transpose()?;
     let (fabric, connection) = source.fabric(args.fabric.path())?;
     let report = Report { fabric: &fabric, names: &names, verbose: source.verbose };
 

@@ -47,7 +47,7 @@ pub struct Counts {
 pub fn run(args: &Args, source: &SourceArgs) -> Result<bool> {
     let (output, names) = (args.report.output()?, source.names()?);
     let (baseline, new) = match (args.old.as_deref(), args.new.as_deref()) {
-        (Some(old), new) if args.plan.is_empty() => (Baseline::read(old, source)?, new),
+        (Some(old), new) if args.plan.is_empty() => (Baseline::read(old)?, new),
         (Some(_), None) if source.load_cache.is_some() => bail!("with --plan, give either NEW or --load-cache"),
         (new, None) => (Baseline::plan(args.plan.iter().map(PathBuf::as_path))?, new),
         (old, new) => (Baseline::plan(args.plan.iter().map(PathBuf::as_path).chain(old))?, new),
@@ -66,7 +66,7 @@ pub enum Baseline {
 }
 
 impl Baseline {
-    pub fn read(path: &Path, _: &SourceArgs) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self> {
         let input = source::open(path)?;
         if input.kind().is_none_or(FileKind::is_fabric) {
             Ok(Self::Earlier(Box::new(input.fabric()?)))

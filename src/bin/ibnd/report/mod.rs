@@ -11,6 +11,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use anyhow::{Context, Result};
+pub use ibnetdisc::wording::counted;
 use ibnetdisc::{Completeness, Fabric, NameMap, Printable, Problem};
 
 pub type Out = BufWriter<StdoutLock<'static>>;
@@ -33,12 +34,6 @@ pub fn print(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
 pub fn warn(message: &str) {
     // If stderr is gone too, the exit status has to do.
     let _ = writeln!(io::stderr(), "ibnd: {}", Printable(message));
-}
-
-/// Such as "1 switch" or "2 switches".
-pub fn counted(count: usize, noun: &str) -> String {
-    let plural = if noun.ends_with("ch") { "es" } else { "s" };
-    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
 }
 
 /// A fabric, and how to speak of it.

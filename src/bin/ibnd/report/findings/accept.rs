@@ -1,16 +1,17 @@
 //! `--accept`: what an earlier report already told.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ibnetdisc::Problem;
 use ibnetdisc::check::{Device, Severity};
+use ibnetdisc::format::FileKind;
 use serde::Deserialize;
 
 use super::Entry;
 use crate::report::json::Guid;
+use crate::source;
 
 #[derive(Deserialize)]
 struct Earlier {
@@ -73,9 +74,9 @@ pub struct Accepted {
 
 impl Accepted {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).with_context(|| format!("cannot read {path:?}"))?;
-        let earlier: Earlier = serde_json::from_slice(&bytes).with_context(|| {
-            format!("{path:?} is not a report that check, diff, routes or counters wrote with --json")
+        let earlier: Earlier = source::read_as(path, &[FileKind::Json], |file| {
+            serde_json::from_reader(file)
+                .map_err(|error| format!("it is not the JSON of check, diff, routes or counters: {error}"))
         })?;
         let mut findings = HashMap::new();
         for EarlierFinding { kind, severity, ports } in earlier.findings.into_iter().chain(earlier.accepted) {
