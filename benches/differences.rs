@@ -55,12 +55,12 @@ fn compare(name: &str, topology: &Topology, goal: Option<f64>) {
     };
     assert!(ibnd("scan old --csv").stdout(File::create(folder.join("plan")).unwrap()).status().unwrap().success());
 
-    for (new, label) in [("old", "same"), ("new", "faults")] {
+    // Stock takes most of a minute on the largest fabric, so there it runs once.
+    let is_large = topology.nodes.len() > 10_000;
+    for (new, label) in [("new", "faults"), ("old", "same")].into_iter().take(if is_large { 1 } else { 2 }) {
         let mut stock = Command::new("/usr/sbin/ibnetdiscover");
         stock.current_dir(folder).args(["--diff", "old", "--load-cache", new]);
-        // Stock takes many seconds on the largest fabric.
-        let rounds = if topology.nodes.len() > 10_000 { 1 } else { ROUNDS };
-        let [stock] = medians(rounds, [&mut || timed("", &mut stock)]);
+        let [stock] = medians(if is_large { 1 } else { ROUNDS }, [&mut || timed("", &mut stock)]);
         let row = |interface, figure: &str, goal, ours: &mut dyn FnMut(&str) -> Figures| {
             let figure = format!("{figure}, {label}");
             let [ours] = medians(ROUNDS, [&mut || ours(&figure)]);

@@ -93,7 +93,11 @@ impl<'a> Marks<'a> {
 
     pub fn of(tree: &FatTree<'a>, names: &NameMap) -> Self {
         let shape = if tree.findings.is_empty() { "A fat tree" } else { "Not a fat tree" };
-        let will = if tree.opensm.accepts() { "will" } else { "will not" };
+        let will = match &tree.opensm {
+            verdict if verdict.accepts() => "will",
+            verdict if verdict.is_in_doubt() => "may refuse to",
+            _ => "will not",
+        };
         let headline = Some(format!("{shape}. OpenSM {will} route it as one."));
         // In another shape every cable is a finding, and red would say nothing.
         if !tree.is_layered {
