@@ -1,5 +1,6 @@
 //! The switches of a fabric and the port groups between them, numbered densely.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -136,6 +137,23 @@ impl<'a> Graph<'a> {
     /// The position among the groups of `switch` of the one that goes to `far`.
     pub fn group_to(&self, switch: usize, far: usize) -> Option<usize> {
         self.groups_of(switch).binary_search_by_key(&far, |group| group.far).ok()
+    }
+
+    /// The sets of switches that paths join, that with the most hosts first. Only a file can have more than one.
+    pub fn islands(&self) -> Vec<Vec<usize>> {
+        let mut is_taken = vec![false; self.switches.len()];
+        let mut take = |switch: &usize| !std::mem::replace(&mut is_taken[*switch], true);
+        let mut islands = Vec::new();
+        for first in self.all() {
+            let (mut island, mut next) = (Vec::from_iter(Some(first).filter(&mut take)), 0);
+            while let Some(&switch) = island.get(next) {
+                island.extend(self.neighbours(switch).filter(&mut take));
+                next += 1;
+            }
+            islands.extend(Some(island).filter(|island| !island.is_empty()));
+        }
+        islands.sort_by_cached_key(|it| Reverse((it.iter().map(|&switch| self.hosts(switch)).sum::<u32>(), it.len())));
+        islands
     }
 
     /// Each switch's hops from the nearest of `seeds`.

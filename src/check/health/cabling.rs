@@ -1,9 +1,12 @@
 //! The cables between boxes, and those inside each director.
 
 use super::problems::Unseen;
-use super::{CableFault, Scope, Vacancy};
+use super::{CableFault, Scope, Socket, Vacancy};
+use crate::check::Severity;
+use crate::check::graph::Graph;
 use crate::check::ranks::{Layers, Ranking, Switches, Way};
 use crate::check::siblings::{self, Findings};
+use crate::fabric::Completeness;
 
 pub(super) fn check<'a>(
     switches: &Switches<'a>,
@@ -11,28 +14,36 @@ pub(super) fn check<'a>(
     unseen: &Unseen,
     scope: &mut Scope,
 ) -> Findings<'a> {
-    let mut findings = between_boxes(ranking, scope);
+    let mut findings = detached(switches.boxes());
+    findings.extend(between_boxes(ranking, scope));
     findings.extend(inside_directors(switches, scope));
     findings.retain_mut(|finding| finding.retain_vacancies(|cable| !is_unseen(cable, unseen)));
     findings
 }
 
+fn detached<'a>(boxes: &Graph<'a>) -> Findings<'a> {
+    // In a partial fabric, the way to them may be in the part that is missing.
+    let islands = if boxes.fabric.completeness() == Completeness::Partial { Vec::new() } else { boxes.islands() };
+    let sockets = |island: &Vec<usize>| island.iter().map(|&switch| Socket::on(boxes, switch)).collect();
+    islands.iter().skip(1).map(|it| CableFault::Detached { switches: sockets(it) }.found(Severity::Error)).collect()
+}
+
 fn between_boxes<'a>(ranking: &Ranking<'_, 'a>, scope: &mut Scope) -> Findings<'a> {
     let layers = &ranking.boxes;
     scope.switches = layers.graph.switches.len();
-    if !ranking.is_tree && !is_of_islands(layers) {
+    if !ranking.is_tree && !is_of_small_trees(layers) {
         return Vec::new();
     }
     scope.switches_in_tree = layers.iter().filter(|&(switch, _)| layers.cables(switch, Way::Up) > 0).count();
     let mut findings = siblings::check(layers, |_| ranking.is_tree);
-    // Nothing says how islands should be joined, so only their own gaps count.
+    // Nothing says how small trees should be joined, so only their own gaps count.
     let has_both_ends = |fault: &CableFault<'_>| fault.vacancies().iter().any(|cable| cable.upper.is_some());
     findings.retain(|finding| ranking.is_tree || has_both_ends(&finding.fault));
     findings
 }
 
 /// Whether the fabric is small trees that are joined at the top, as in a dragonfly+. In a torus, leaves join leaves.
-fn is_of_islands(layers: &Layers<'_, '_>) -> bool {
+fn is_of_small_trees(layers: &Layers<'_, '_>) -> bool {
     let last = layers.count().checked_sub(1);
     let leaves = layers.iter().filter(|&(_, rank)| Some(rank) == last).count();
     layers.crossings().filter(|ends| layers.of(ends[0]) == last).count() * 4 < leaves

@@ -12,9 +12,10 @@ const GREATEST_HEIGHT: usize = 9;
 /// A set of the sampled leaves.
 type Leaves = u64;
 
-/// Whether each switch has at least half as many hosts as the switch of the median host.
+/// Whether each switch has at least half as many hosts as the switch of the median host. One that is cut off is no leaf.
 pub(super) fn leaves(graph: &Graph<'_>) -> Vec<bool> {
-    let mut counts: Vec<_> = graph.all().map(|switch| graph.hosts(switch)).collect();
+    let mainland = graph.islands().into_iter().next().unwrap_or_default();
+    let mut counts: Vec<_> = mainland.iter().copied().map(|switch| graph.hosts(switch)).collect();
     counts.sort_unstable();
     let (total, mut so_far) = (counts.iter().sum::<u32>(), 0);
     let of_median_host = counts.iter().find(|&count| {
@@ -24,7 +25,9 @@ pub(super) fn leaves(graph: &Graph<'_>) -> Vec<bool> {
     // One large switch may hold most hosts, and a tree needs a second leaf.
     let second = counts.iter().nth_back(1).filter(|&&count| count > 0);
     let full = of_median_host.into_iter().chain(second).min().map_or(1, |&count| count);
-    graph.all().map(|switch| graph.hosts(switch) * 2 >= full).collect()
+    let mut is_leaf = vec![false; graph.switches.len()];
+    mainland.into_iter().for_each(|switch| is_leaf[switch] = graph.hosts(switch) * 2 >= full);
+    is_leaf
 }
 
 /// The ranks of the tree, if the graph is one.

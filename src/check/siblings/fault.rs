@@ -84,6 +84,8 @@ pub enum CableFault<'a> {
     Extra { among: Vec<Port<'a>> },
     /// These `cables` don't join one rank to the next. Nothing shows where they belong.
     Crossing { cables: Vec<Port<'a>>, skip_a_rank: bool },
+    /// No path joins these `switches` to the rest of the fabric.
+    Detached { switches: Vec<Socket<'a>> },
     /// The `switches` each have `count` uplinks, and others have the `usual` number.
     Unusual { switches: Vec<Socket<'a>>, oddity: Oddity, count: u32, usual: u32 },
 }
@@ -102,6 +104,7 @@ impl<'a> CableFault<'a> {
         let (cables, sockets): (&[_], &[_]) = match &self {
             Self::Moved { among, targets } => (among, targets),
             Self::Extra { among: cables } | Self::Crossing { cables, .. } => (cables, &[]),
+            Self::Detached { switches } => (&[], switches),
             _ => (&[], &[]),
         };
         let sockets = sockets.iter().copied().chain(self.vacancies().iter().flat_map(|vacancy| vacancy.ends()));

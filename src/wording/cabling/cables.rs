@@ -15,6 +15,7 @@ impl Describe for CableFault<'_> {
             Self::AbsentSwitch { .. } => "absent_switch",
             Self::Moved { .. } => "moved_cable",
             Self::Extra { .. } | Self::Crossing { .. } => "stray_cable",
+            Self::Detached { .. } => "detached",
             Self::Unusual { .. } => "unusual_uplinks",
         }
     }
@@ -58,6 +59,10 @@ impl Describe for CableFault<'_> {
                     (false, count) => format!("{count} cables join switches of one rank"),
                 };
                 format!("{does}: {}", parallel(names, cables))
+            }
+            Self::Detached { switches } => {
+                let which = listed(switches, MOST_NAMED, ", ", |&switch| subject(names, switch));
+                format!("no path joins the rest of the fabric to {which}")
             }
             Self::Unusual { switches, oddity, count, usual } => unusual(names, switches, *oddity, *count, *usual),
         }

@@ -21,6 +21,7 @@ impl HealthFault<'_> {
             "stuck_training",
             "disabled_port",
             "slow_link",
+            "detached",
             "missing_cable",
             "absent_switch",
             "moved_cable",

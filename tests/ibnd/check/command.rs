@@ -86,3 +86,20 @@ fn a_file_that_ends_among_its_switches_gets_no_false_warnings() {
         "{outcome:?}"
     );
 }
+
+#[test]
+fn a_leaf_that_a_file_shows_with_no_uplink_is_an_error() {
+    let topology = shapes::fat_tree(32, 8);
+    let saved = Saved::new(&topology);
+    let whole = support::run(saved.command("/usr/sbin/ibnetdiscover").args(["--load-cache", "cache"])).stdout;
+    let (text, mut record) = (support::text(&whole), "");
+    let kept = text.lines().filter(|line| {
+        record = if line.starts_with('[') { record } else { line };
+        let joins = |here, there| record.contains(here) && line.contains(there);
+        !joins("\"leaf2\"", "spine") && !joins("spine", "\"leaf2\"")
+    });
+    saved.write("edited", kept.collect::<Vec<_>>().join("\n") + "\n");
+    let outcome = invoke(saved.command(IBND), "check edited");
+    let line = format!("error: no path joins the rest of the fabric to \"leaf2\" ({})\n\n", guid(&topology, 34));
+    assert!(outcome.status == 1 && outcome.out.starts_with(&line), "{outcome:?}");
+}
