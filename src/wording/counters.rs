@@ -1,6 +1,6 @@
 //! What the counters say, in words.
 
-use super::Describe;
+use super::{Describe, counted};
 use crate::check::counters::{CounterFault, Tally};
 use crate::query::counters::Unread;
 use crate::{NameMap, Node, Port, Printable};
@@ -62,11 +62,7 @@ fn cable(port: Port<'_>, names: &NameMap) -> String {
 }
 
 fn and_more(first: String, total: usize, noun: &str) -> String {
-    match total {
-        1 => first,
-        2 => format!("{first} and 1 more {noun}"),
-        _ => format!("{first} and {} more {noun}s", total - 1),
-    }
+    if total == 1 { first } else { format!("{first} and {}", counted(total - 1, &format!("more {noun}"))) }
 }
 
 fn some_ports(ports: &[Port<'_>], names: &NameMap) -> String {

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use ibnetdisc::query::counters::{Counters, Monitor, Readings};
+use ibnetdisc::wording::counted;
 use serde::{Serialize, Serializer};
 
 use crate::args::SourceArgs;
+use crate::report::Report;
 use crate::report::findings::{Findings, ReportArgs};
 use crate::report::json::{Each, Guid};
-use crate::report::{Report, counted};
 use crate::source::{self, Connection};
 
 #[derive(clap::Args)]

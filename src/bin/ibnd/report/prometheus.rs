@@ -24,15 +24,16 @@ pub struct Metrics<'a> {
     labels: Option<Arc<Labels>>,
     /// A kind that has been seen stays, at zero.
     findings: FindingCounts,
-    last_len: usize,
+    /// The latest text. Unless it is taken, its memory serves again, which spares many page faults.
+    text: String,
 }
 
 impl<'a> Metrics<'a> {
     pub fn new(names: &'a NameMap) -> Self {
-        Self { names, health: Health::default(), labels: None, findings: FindingCounts::new(), last_len: 0 }
+        Self { names, health: Health::default(), labels: None, findings: FindingCounts::new(), text: String::new() }
     }
 
-    pub fn of_round(&mut self, readings: &Arc<Readings>, findings: FindingCounts, took: Duration) -> String {
+    pub fn of_round(&mut self, readings: &Arc<Readings>, findings: FindingCounts, took: Duration) -> &mut String {
         self.labels.take_if(|labels| !Arc::ptr_eq(&labels.fabric, readings.fabric()));
         self.health.scans += u64::from(self.labels.is_none());
         self.health.packets += readings.packets_sent();
@@ -45,22 +46,21 @@ impl<'a> Metrics<'a> {
     }
 
     /// Nothing is known of the fabric, so there is only our own health.
-    pub fn of_failure(&mut self, took: Duration) -> String {
+    pub fn of_failure(&mut self, took: Duration) -> &mut String {
         self.health.failed_rounds += 1;
         self.encode(None, took)
     }
 
-    fn encode(&mut self, round: Option<Round>, took: Duration) -> String {
+    fn encode(&mut self, round: Option<Round>, took: Duration) -> &mut String {
         self.health = Health { is_up: round.is_some(), rounds: self.health.rounds + 1, took, ..self.health };
         let mut registry = Registry::with_prefix("ibnd");
         registry.register_collector(Box::new(self.health));
         if let Some(round) = round {
             registry.register_collector(Box::new(round));
         }
-        let mut text = String::with_capacity(self.last_len + self.last_len / 16);
-        prometheus_text::encode(&mut text, &registry).expect("a string takes any text");
-        self.last_len = text.len();
-        text
+        self.text.clear();
+        prometheus_text::encode(&mut self.text, &registry).expect("a string takes any text");
+        &mut self.text
     }
 }
 

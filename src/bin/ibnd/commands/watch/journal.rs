@@ -7,10 +7,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use ibnetdisc::NameMap;
 use ibnetdisc::query::counters::Readings;
+use ibnetdisc::wording::counted;
 
 use crate::report::findings::{Accepted, Entry};
+use crate::report::print;
 use crate::report::prometheus::FindingCounts;
-use crate::report::{counted, print};
 
 /// A finding's kind, and the GUID and number of each of its ports.
 type Identity = (&'static str, Vec<(Option<u64>, Option<u8>)>);

@@ -83,10 +83,10 @@ pub fn run(args: &Args, source: &SourceArgs) -> Result<bool> {
             Err(_) => metrics.of_failure(started.elapsed()),
         };
         if let Some(path) = &args.textfile {
-            textfile::replace(path, &text)?;
+            textfile::replace(path, text)?;
         }
         if let Some(server) = &server {
-            server.publish(text);
+            server.publish(std::mem::take(text));
         }
 
         let is_last = args.count.is_some_and(|count| round == count.get());
