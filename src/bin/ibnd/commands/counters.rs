@@ -53,7 +53,9 @@ pub fn run(args: &Args, source: &SourceArgs) -> Result<bool> {
     findings.extend(now.findings(earlier.as_deref()));
     let read = counted(now.read().count(), "port");
     match args.interval {
-        Some(pause) => findings.checked(format!("the counters of {read}, twice, with a pause of {pause:?}")),
+        Some(pause) => {
+            findings.checked(format!("the counters of {read}, twice, with a pause of {} s", pause.as_secs_f64()))
+        }
         None => {
             findings.checked(format!("the counters of {read}"));
             findings.not_checked("whether errors are rising (--interval SECONDS reads twice)");
