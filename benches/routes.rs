@@ -1,6 +1,6 @@
 //! Times `ibnd routes` beside `ibdmchk`, both checks of routes on many shapes, and the reading of tables on the model.
 //!
-//! Each argument must be part of `routes ibdmchk`, `routes shapes` or `routes live` for that part to run.
+//! Each argument must be part of `routes ibdmchk`, `routes shapes`, `routes torus` or `routes live` for that to run.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -25,12 +25,19 @@ const IBND: &str = env!("CARGO_BIN_EXE_ibnd");
 const MEDIUM: &str = "fat-tree:4000:40";
 const LARGE: &str = "fat-tree:40960:64";
 
-/// A dump of more entries than this takes too long to print, so the commands get one table of it.
-const MOST_DUMPED: usize = 200_000_000;
+/// More switches than this take a minute to route, so only one gets a table. That shows the cost of the fabric alone.
+const MOST_ROUTED: usize = 10_000;
 
 fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let parts: [(&str, fn()); 3] = [("routes ibdmchk", peer), ("routes shapes", many_shapes), ("routes live", live)];
+    let parts: [(&str, fn()); 4] = [
+        ("routes ibdmchk", peer),
+        ("routes shapes", || {
+            time_shapes(&["fat-tree:108:12", MEDIUM, "dragonfly:33:16:8", "chains:36:60:1", "torus:13:1", LARGE])
+        }),
+        ("routes torus", || time_shapes(&["torus:28:1"])),
+        ("routes live", live),
+    ];
     for (_, run) in parts.iter().filter(|(name, _)| arguments.iter().all(|part| name.contains(part.as_str()))) {
         run();
         println!();
@@ -82,43 +89,44 @@ fn through_rust(fabric: &Fabric, topology: &Topology, command: &str) -> f64 {
         let mut check = RouteCheck::new(fabric);
         tables(topology).for_each(|table| check.add(table));
         let routes = check.finish(&[]);
-        assert_eq!((routes.failed_paths, routes.unknown_paths), (0, 0));
+        assert_eq!((routes.failed_paths, routes.tables), (0, tables(topology).count()));
     } else {
         let mut check = BalanceCheck::new(fabric, BalanceRule::Interchangeable).unwrap();
         tables(topology).for_each(|table| check.add(table));
-        assert_eq!(check.finish(&[]).unwrap().switches.len(), fabric.switches().count());
+        assert_eq!(check.finish(&[]).unwrap().switches.len(), tables(topology).count());
     }
     started.elapsed().as_secs_f64()
 }
 
 /// The commands read an `.fdbs` file from a pipe, so they are given by their CPU time.
-fn many_shapes() {
+fn time_shapes(shapes: &[&str]) {
     println!("shape               nodes  check        through     entries      time  for an entry     memory");
     let mut medium_entry = f64::NAN;
-    for shape in ["fat-tree:108:12", MEDIUM, "dragonfly:33:16:8", "chains:36:60:1", "torus:13:1", LARGE, "torus:28:1"] {
+    for &shape in shapes {
         let mut topology = shapes::parse(shape).unwrap();
         let (fabric, folder) = (topology.scan(), tempfile::tempdir().unwrap());
         fabric.save(folder.path().join("cache"), IfExists::Fail).unwrap();
-        topology = topology.routed();
-        let entries = |topology: &Topology| tables(topology).map(|table| table.ports.len()).sum::<usize>();
-        let row = |check: &str, through: &str, entries: usize, time: f64, rest: &str| {
+        if fabric.switches().count() <= MOST_ROUTED {
+            topology = topology.routed();
+        } else if let Some(switch) = topology.nodes.last_mut() {
+            switch.table = (2..=switch.port_count()).cycle().take(fabric.nodes().len() + 1).collect();
+        }
+        let entries: usize = tables(&topology).map(|table| table.ports.len()).sum();
+        let row = |check: &str, through: &str, time: f64, rest: &str| {
             let (nodes, each) = (fabric.nodes().len(), time / entries as f64 * 1e9);
             println!(
                 "{shape:<18} {nodes:>6}  {check:<12} {through:<8} {entries:>10} {time:>7.3} s {each:>10.1} ns{rest}"
             );
         };
         for check in ["routes", "lft-balance"] {
-            row(check, "Rust", entries(&topology), through_rust(&fabric, &topology, check), "");
-        }
-        if entries(&topology) > MOST_DUMPED {
-            topology.nodes.iter_mut().filter(|node| node.is_switch()).skip(1).for_each(|node| node.table.clear());
+            row(check, "Rust", through_rust(&fabric, &topology, check), "");
         }
         for check in ["routes", "lft-balance"] {
             let (output, figures) =
                 measure(folder.path(), IBND, &format!("{check} cache --lfts - --json"), Some(&topology));
             assert!(output.contains(&format!("\"tables\":{}", tables(&topology).count())), "{output}");
             let (time, megabytes) = (figures["CPU time"], figures["memory"] / 1e6);
-            let (each, mut rest) = (time / entries(&topology) as f64, format!(" {megabytes:>7.1} MB"));
+            let (each, mut rest) = (time / entries as f64, format!(" {megabytes:>7.1} MB"));
             match (check, shape) {
                 ("routes", MEDIUM) => medium_entry = each,
                 ("routes", LARGE) => {
@@ -127,7 +135,7 @@ fn many_shapes() {
                 }
                 _ => {}
             }
-            row(check, "ibnd", entries(&topology), time, &rest);
+            row(check, "ibnd", time, &rest);
         }
     }
 }
