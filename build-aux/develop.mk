@@ -4,7 +4,7 @@ BUILD_PACKAGES = gcc libc6-dev pkgconf libibumad-dev libibmad-dev
 SIMULATOR_PACKAGES = infiniband-diags ibsim-utils libumad2sim0 opensm
 # Stock's library and header are here only to be compared with.
 TEST_PACKAGES = libibnetdisc-dev g++ valgrind graphviz libxml2-utils libclang-dev abigail-tools mandoc shellcheck git \
-	prometheus systemd slurmctld slurm-client libnss-wrapper ibutils
+	prometheus systemd slurmctld slurm-client libnss-wrapper ibutils time
 
 CLIPPY = $(CARGO) clippy --locked --workspace --all-targets
 COMPILE_STRICTLY = -O2 -Wall -Wextra -Werror -I$(BUILD)/include -c -o /dev/null

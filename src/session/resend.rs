@@ -92,10 +92,13 @@ impl Flight {
     }
 
     /// How the patient attempt listens.
-    pub fn plan_patient(&self, limits: &Limits) -> Listening {
+    pub fn plan_patient(&self, evidence: &Evidence) -> Listening {
+        let limits = evidence.limits;
         // If the first attempt has listened as long as stock would, this one only has to make up stock's resends.
         let timeout = if self.first_listen >= limits.patience() { limits.timeout / 2 } else { limits.timeout };
-        Listening { timeout, retries: self.tries_left.saturating_sub(1) }
+        // Copies that come faster than an agent can answer them would only bury it.
+        let service = evidence.agent.map_or(Duration::ZERO, |agent| agent.service());
+        Listening { timeout: timeout.max(service * QUIET_SERVICES), retries: self.tries_left.saturating_sub(1) }
     }
 
     /// What to do about a request that is overdue.

@@ -77,6 +77,18 @@ fn a_switch_that_takes_longer_than_a_time_out_for_each_answer_is_read_whole() {
 }
 
 #[test]
+fn so_is_one_with_few_cables_and_a_short_queue() {
+    let topology = Arc::new(shapes::fat_tree(24, 8));
+    let is_whole = |&seed: &u64| {
+        let slow_switches = Some((1, Duration::from_millis(1400), 1 + seed as u32 % 4));
+        let mut wire = Ailments { slow_switches, seed, ..Ailments::default() }.wire(&topology);
+        let fabric = scan(&mut wire, &ScanOptions::default());
+        cables(&fabric) == topology.cables() && fabric.problems().is_empty()
+    };
+    assert_eq!((0..200).filter(|seed| !is_whole(seed)).collect::<Vec<_>>(), []);
+}
+
+#[test]
 fn eight_scanners_on_one_port_drop_under_one_packet_in_a_hundred() {
     for (topology, port_queue) in
         [(shapes::fat_tree(600, 40), 32), (shapes::fat_tree(500, 16), 32), (shapes::fat_tree(600, 40), 20)]

@@ -76,7 +76,7 @@ impl<W: Work> Scheduler<'_, W> {
         let flight = &self.flights[position];
         let evidence = Evidence { agent: self.agents.pace(flight.target.agent), ..self.evidence() };
         let bet = flight.plan_bet(&evidence).filter(|_| may_bet);
-        let attempt = self.memory.ledger.record(Some(flight.id), bet.unwrap_or(flight.plan_patient(&self.limits)), now);
+        let attempt = self.memory.ledger.record(Some(flight.id), bet.unwrap_or(flight.plan_patient(&evidence)), now);
 
         let (flight, request) = (&mut self.flights[position], &self.pending[position].request);
         self.work.sending(request, flight.attempts);
