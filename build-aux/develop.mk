@@ -14,7 +14,7 @@ COMPILE_STRICTLY = -O2 -Wall -Wextra -Werror -I$(BUILD)/include -c -o /dev/null
 deps:
 	@build-aux/install-missing $(BUILD_PACKAGES) $(SIMULATOR_PACKAGES) $(TEST_PACKAGES)
 
-demo: lib
+demo: lib ibnd
 	@demo/run $(BUILD)
 
 sim-preload: $(BUILD)/libsimumad.so
