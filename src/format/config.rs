@@ -7,7 +7,7 @@ use super::lines::{Refusal, SkippedLine, TextFault, for_each_line_leniently, par
 use crate::ScanOptions;
 
 #[derive(Clone, Copy)]
-enum Key {
+enum Setting {
     Device,
     Port,
     Timeout,
@@ -15,12 +15,12 @@ enum Key {
     MKey,
 }
 
-const KEYS: [(&str, Key); 5] = [
-    ("ca", Key::Device),
-    ("port", Key::Port),
-    ("timeout", Key::Timeout),
-    ("mlx_epi", Key::ExtendedPortInfo),
-    ("m_key", Key::MKey),
+const KEYS: [(&str, Setting); 5] = [
+    ("ca", Setting::Device),
+    ("port", Setting::Port),
+    ("timeout", Setting::Timeout),
+    ("mlx_epi", Setting::ExtendedPortInfo),
+    ("m_key", Setting::MKey),
 ];
 
 /// The settings in an `ibdiag.conf`.
@@ -62,22 +62,22 @@ impl DiagConfig {
         Ok(Self { skipped, ..config })
     }
 
-    fn set(&mut self, key: Key, value: &[u8]) -> Result<(), &'static str> {
+    fn set(&mut self, key: Setting, value: &[u8]) -> Result<(), &'static str> {
         let number = parse_number(value);
         match key {
-            Key::Device if value.is_empty() => return Err("CA must name a device"),
-            Key::Device => self.device = Some(String::from_utf8_lossy(value).into_owned()),
-            Key::Port => {
+            Setting::Device if value.is_empty() => return Err("CA must name a device"),
+            Setting::Device => self.device = Some(String::from_utf8_lossy(value).into_owned()),
+            Setting::Port => {
                 let port = number.and_then(|port| u8::try_from(port).ok()).ok_or("Port must be from 0 to 255")?;
                 self.port = Some(port).filter(|&port| port != 0);
             }
-            Key::Timeout => match number.and_then(|millis| u32::try_from(millis).ok()) {
+            Setting::Timeout => match number.and_then(|millis| u32::try_from(millis).ok()) {
                 None => return Err("timeout must be a number of milliseconds"),
                 Some(0) => {}
                 Some(millis) => self.scan.requests.timeout = Duration::from_millis(millis.into()),
             },
-            Key::ExtendedPortInfo => self.scan.extended_port_info = value.eq_ignore_ascii_case(b"true"),
-            Key::MKey => self.scan.requests.mkey = number.ok_or("m_key must be a number of up to 64 bits")?,
+            Setting::ExtendedPortInfo => self.scan.extended_port_info = value.eq_ignore_ascii_case(b"true"),
+            Setting::MKey => self.scan.requests.mkey = number.ok_or("m_key must be a number of up to 64 bits")?,
         }
         Ok(())
     }
@@ -88,7 +88,7 @@ pub(super) fn is_setting(line: &[u8]) -> bool {
     split_setting(line).is_some_and(|(name, _)| key(name).is_some())
 }
 
-fn key(name: &[u8]) -> Option<Key> {
+fn key(name: &[u8]) -> Option<Setting> {
     KEYS.iter().find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(name)).map(|&(_, key)| key)
 }
 

@@ -26,7 +26,8 @@ trait Format {
 
 /// The format that `line` is a record of.
 pub(super) fn kind_of_record(line: &[u8]) -> Option<FileKind> {
-    let tests: [(fn(&[u8]) -> bool, _); 4] = [
+    type Test = fn(&[u8]) -> bool;
+    let tests: [(Test, _); 4] = [
         (topology::is_record, FileKind::Topology),
         (port_list::is_record, FileKind::PortList),
         (link_report::is_record, FileKind::LinkReport),
