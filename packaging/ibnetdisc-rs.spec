@@ -8,7 +8,7 @@
 %global make_variables prefix=%{_prefix} libdir=%{private_libdir} includedir=%{_includedir}/%{name} man3ext=.3rs
 
 Name:           ibnetdisc-rs
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        InfiniBand fabric discovery library, written in Rust
 License:        MIT OR Apache-2.0
@@ -102,5 +102,8 @@ echo %{private_libdir} >%{buildroot}%{_sysconfdir}/ld.so.conf.d/%{name}-%{_arch}
 %{_prefix}/lib/systemd/system/ibnd-watch.service
 
 %changelog
+* Sat Jan 02 2027 Ibnetdisc maintainers <maintainers@users.noreply.ibnetdisc.example> - 0.2.0-1
+- See CHANGELOG.md, which has the upgrade steps
+
 * Fri Jan 01 2027 Ibnetdisc maintainers <maintainers@users.noreply.ibnetdisc.example> - 0.1.0-1
 - First release
