@@ -48,14 +48,14 @@ const CASES: [Case; 8] = [
 ];
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let arguments = table::arguments();
     if let [first, rounds] = &arguments[..] {
         if first == CHILD {
             return monitor(rounds.parse().unwrap());
         }
     }
     print_heading();
-    CASES.iter().filter(|case| arguments.iter().all(|part| case.name.contains(part.as_str()))).for_each(Case::run);
+    CASES.iter().filter(|case| table::is_wanted(case.name)).for_each(Case::run);
 }
 
 /// What a Rust program would do: read, and judge.

@@ -10,12 +10,12 @@ mod table;
 
 use std::fs::File;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use ibnetdisc::{Fabric, IfExists, Speed};
 use ibnetdisc_sim::{Topology, shapes};
-use table::{Figures, medians};
+use table::{Figures, medians, timed};
 
 const IBND: &str = env!("CARGO_BIN_EXE_ibnd");
 const ROUNDS: usize = 5;
@@ -31,10 +31,7 @@ const FABRICS: [(&str, Shape, Option<f64>); 5] = [
 ];
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let wanted = FABRICS
-        .iter()
-        .filter(|(name, ..)| arguments.iter().all(|part| format!("differences {name}").contains(part.as_str())));
+    let wanted = FABRICS.iter().filter(|(name, ..)| table::is_wanted(&format!("differences {name}")));
     for (position, &(name, shape, goal)) in wanted.enumerate() {
         if position == 0 {
             table::print_heading();
@@ -90,14 +87,6 @@ fn damaged(topology: &Topology) -> Topology {
         }
     }
     topology
-}
-
-/// Differences make the status 1.
-fn timed(figure: &str, command: &mut Command) -> Figures {
-    let started = Instant::now();
-    let status = command.stdout(Stdio::null()).status().unwrap();
-    assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
-    [(figure.into(), started.elapsed().as_secs_f64())].into()
 }
 
 fn in_rust(old: &Path, new: &Path) -> f64 {

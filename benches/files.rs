@@ -30,14 +30,14 @@ const READ_ONE: &str = "--read";
 const MOST_GROWTH: f64 = 2.0;
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let arguments = table::arguments();
     if let [option, path] = &arguments[..] {
         if option == READ_ONE {
             return read_one(path);
         }
     }
     let halves: [(&str, fn()); 2] = [("files stock", beside_stock), ("files growth", growth)];
-    for (_, run) in halves.iter().filter(|(name, _)| arguments.iter().all(|part| name.contains(part.as_str()))) {
+    for (_, run) in halves.iter().filter(|(name, _)| table::is_wanted(name)) {
         run();
     }
 }

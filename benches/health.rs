@@ -9,12 +9,12 @@ mod support;
 mod table;
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use ibnetdisc::{Fabric, IfExists, Speed};
 use ibnetdisc_sim::{Topology, shapes};
-use table::{Figures, medians};
+use table::{Figures, medians, timed};
 
 const IBND: &str = env!("CARGO_BIN_EXE_ibnd");
 const ROUNDS: usize = 5;
@@ -41,8 +41,7 @@ const OTHER_SHAPES: [(&str, &str); 4] = [
 ];
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let is_wanted = |name: &str| arguments.iter().all(|part| format!("health {name}").contains(part.as_str()));
+    let is_wanted = |name: &str| table::is_wanted(&format!("health {name}"));
     for (position, &(name, shape, goal)) in FABRICS.iter().filter(|(name, ..)| is_wanted(name)).enumerate() {
         if position == 0 {
             table::print_heading();
@@ -99,14 +98,6 @@ fn damaged(topology: &Topology) -> Topology {
         }
     }
     damaged
-}
-
-/// Findings make the status 1.
-fn timed(figure: &str, command: &mut Command) -> Figures {
-    let started = Instant::now();
-    let status = command.stdout(Stdio::null()).status().unwrap();
-    assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
-    [(figure.into(), started.elapsed().as_secs_f64())].into()
 }
 
 fn in_rust(cache: &Path) -> f64 {

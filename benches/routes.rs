@@ -29,7 +29,6 @@ const LARGE: &str = "fat-tree:40960:64";
 const MOST_ROUTED: usize = 10_000;
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let parts: [(&str, fn()); 4] = [
         ("routes ibdmchk", peer),
         ("routes shapes", || {
@@ -38,7 +37,7 @@ fn main() {
         ("routes torus", || time_shapes(&["torus:28:1"])),
         ("routes live", live),
     ];
-    for (_, run) in parts.iter().filter(|(name, _)| arguments.iter().all(|part| name.contains(part.as_str()))) {
+    for (_, run) in parts.iter().filter(|(name, _)| table::is_wanted(name)) {
         run();
         println!();
     }

@@ -31,11 +31,10 @@ struct Bench {
 }
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let arguments = table::arguments();
     if arguments.first().is_some_and(|first| first == CHILD) {
         return rust_calls::run(&arguments[1..]);
     }
-    let is_wanted = |name: &str| arguments.iter().all(|part| name.contains(part.as_str()));
     let programs = tempfile::tempdir().unwrap();
     let calls = library::compile(&["benches/library/calls.c"], Library::Stock, programs.path());
     let bench = Bench { calls, files: tempfile::tempdir_in("/dev/shm").unwrap() };
@@ -44,7 +43,7 @@ fn main() {
     for (size, size_name) in cases::SIZES.into_iter().enumerate() {
         for (position, (shape_name, shapes)) in cases::SHAPES.into_iter().enumerate() {
             let name = format!("{size_name} {shape_name}");
-            if is_wanted(&name) {
+            if table::is_wanted(&name) {
                 let cache = bench.cache(&shapes::parse(shapes[size]).unwrap());
                 let goal = |figure: &str| cases::goals(figure).filter(|_| position == 0).map(|goals| goals[size]);
                 bench.scans(&name, shapes[size], None, ROUNDS[size], goal);
@@ -58,14 +57,14 @@ fn main() {
     }
     for (fault, setting, goal) in cases::FAULTS {
         let name = format!("medium {fault}");
-        if is_wanted(&name) {
+        if table::is_wanted(&name) {
             bench.scans(&name, cases::SHAPES[0].1[1], Some(setting), 1, |figure| (figure == "scan").then_some(goal));
         }
     }
-    if is_wanted("growth") {
+    if table::is_wanted("growth") {
         bench.growth();
     }
-    if is_wanted("strain") {
+    if table::is_wanted("strain") {
         bench.strain();
     }
 }

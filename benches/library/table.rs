@@ -8,6 +8,16 @@ use crate::support;
 
 pub type Figures = BTreeMap<String, f64>;
 
+/// The benchmark's own arguments, without the one that cargo adds.
+pub fn arguments() -> Vec<String> {
+    std::env::args().skip(1).filter(|argument| argument != "--bench").collect()
+}
+
+/// Whether each argument is a part of `name`.
+pub fn is_wanted(name: &str) -> bool {
+    arguments().iter().all(|part| name.contains(part.as_str()))
+}
+
 /// The "name value" lines that a command prints.
 pub fn printed(command: &mut Command) -> Figures {
     let output = support::text(&support::run(command).stdout);
@@ -18,10 +28,11 @@ pub fn printed(command: &mut Command) -> Figures {
         .collect()
 }
 
-/// The time that a whole process takes, as the figure `name`.
+/// The time that a whole process takes, as the figure `name`. Findings make its status 1.
 pub fn timed(name: &str, command: &mut Command) -> Figures {
     let started = Instant::now();
-    support::run(command.stdout(Stdio::null()));
+    let output = command.stdout(Stdio::null()).output().unwrap();
+    assert!(matches!(output.status.code(), Some(0 | 1)), "{command:?}: {output:?}");
     [(name.into(), started.elapsed().as_secs_f64())].into()
 }
 

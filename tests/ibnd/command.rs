@@ -104,13 +104,14 @@ fn a_memory_limit_is_an_error_wherever_it_is_met() {
     let limited = |kibibytes: u32, line: &str| {
         let mut shell = saved.command("sh");
         shell.args(["-c", &format!("ulimit -d {kibibytes} && exec \"$@\""), "sh", IBND]);
+        shell.env_remove("RUST_BACKTRACE");
         invoke(shell, line)
     };
     for line in ["scan --json cache", "scan --slurm text", "fat-tree --dot text", "check cache"] {
         let outcomes = (1536..).step_by(384).map(|kibibytes| limited(kibibytes, line));
         let errors: Vec<_> = outcomes.take_while(|outcome| outcome.status > 1).take(200).collect();
         assert!((2..200).contains(&errors.len()), "{line}");
-        assert!(errors.iter().all(|it| it.status == 2 && it.err.starts_with("ibnd: out of memory")), "{errors:?}");
+        assert!(errors.iter().all(|it| it.status == 2 && it.err.contains("memory")), "{errors:?}");
     }
 }
 

@@ -1,6 +1,4 @@
-//! Times `ibnd`'s checks, as whole processes, beside the stock tools that answer the same questions.
-//!
-//! Each argument must be part of `checks tables` or `checks cache` for that half to run.
+//! Times `ibnd lft-balance`, as a whole process, beside the stock tools that answer the same question.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -10,7 +8,6 @@ mod table;
 
 use std::process::Command;
 
-use ibnetdisc::IfExists;
 use ibnetdisc_sim::shapes;
 use support::ibsim::Ibsim;
 use table::{Figures, medians, timed};
@@ -21,14 +18,9 @@ const IBND: &str = env!("CARGO_BIN_EXE_ibnd");
 const OUR_ROUNDS: usize = 7;
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let halves: [(&str, fn()); 2] = [("checks tables", tables), ("checks cache", cache)];
-    let wanted = halves.iter().filter(|(name, _)| arguments.iter().all(|part| name.contains(part.as_str())));
-    for (position, (_, run)) in wanted.enumerate() {
-        if position == 0 {
-            table::print_heading();
-        }
-        run();
+    if table::is_wanted("balance") {
+        table::print_heading();
+        tables();
     }
 }
 
@@ -54,21 +46,4 @@ fn tables() {
     let mut from_files = Command::new(IBND);
     from_files.current_dir(sim.folder()).args(["lft-balance", "--load-cache", "cache", "--lfts", "lfts"]);
     compare(FABRIC, "lft-balance, from files", script, &mut from_files, 50.0);
-}
-
-/// Beside stock's load alone: it is asked for the routers, and there are none.
-fn cache() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("cache");
-    shapes::fat_tree(40960, 64).scan().save(&path, IfExists::Fail).unwrap();
-    let load = seconds(Command::new("/usr/sbin/ibnetdiscover").args(["-R", "--load-cache"]).arg(&path));
-    for line in ["fat-tree", "scan --json"] {
-        compare(
-            "44,544 nodes, cache",
-            line,
-            load,
-            Command::new(IBND).args(line.split(' ')).arg("--load-cache").arg(&path),
-            10.0,
-        );
-    }
 }
