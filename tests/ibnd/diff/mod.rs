@@ -13,7 +13,8 @@ use ibnetdisc::wording::Describe;
 use ibnetdisc::{IfExists, NameMap};
 use ibnetdisc_sim::{Topology, shapes};
 
-use crate::rig::Saved;
+use crate::rig::{IBND, Saved, invoke};
+use crate::support::ibsim::Ibsim;
 
 /// Four leaves with hosts in ports 1 to 4, and two cables to each of two spines in ports 5 to 8. Two more ports are free on each.
 fn tree() -> Topology {
@@ -54,4 +55,17 @@ fn sentences(differences: &Differences<'_>) -> Vec<String> {
 
 fn unplug(topology: &mut Topology, node: usize) {
     (1..=topology.nodes[node].port_count()).for_each(|port| _ = topology.pull((node, port)));
+}
+
+#[test]
+fn without_a_second_file_the_live_fabric_is_compared() {
+    let sim = Ibsim::start(&tree().to_ibsim());
+    assert_eq!(invoke(sim.client(IBND), "scan --cache old").status, 0);
+    assert_eq!(invoke(sim.client(IBND), "diff old").status, 0);
+    sim.tell("Unlink \"N17\"[5]");
+    let outcome = invoke(sim.client(IBND), "diff --json old");
+    let findings = &outcome.json()["findings"];
+    assert_eq!((outcome.status, findings.as_array().unwrap().len()), (1, 1), "{outcome:?}");
+    assert_eq!(findings[0]["kind"], "missing_cable");
+    assert!(findings[0]["ports"].as_array().unwrap().iter().any(|end| end["name"] == "leaf1" && end["port"] == 5));
 }
