@@ -123,6 +123,12 @@ impl NodeInfo {
         u32::from_be_bytes(field(&self.0, 36)) & 0x00FF_FFFF
     }
 
+    /// Whether a real node could have given it. Only a switch has a port 0 at which a request can arrive.
+    pub(crate) fn is_possible(&self) -> bool {
+        let lowest_port = u8::from(self.kind() != NodeKind::Switch);
+        !matches!(self.kind(), NodeKind::Other(_)) && (lowest_port..=self.port_count()).contains(&self.local_port())
+    }
+
     /// The answer that this node gives through another of its ports.
     pub(crate) fn entered_by(mut self, port: u8, port_guid: u64) -> Self {
         self.0[20..28].copy_from_slice(&port_guid.to_be_bytes());

@@ -94,6 +94,10 @@ impl<R: Fn(usize) -> SmpRequest, S: FnMut(usize, Result<&Data, Failure>)> Work f
         Target::agent(self.agents[job])
     }
 
+    fn is_plausible(&self, job: usize, data: &Data) -> bool {
+        self.request(job).attribute != Attribute::NODE_INFO || NodeInfo(*data).is_possible()
+    }
+
     fn answered(&mut self, job: usize, answer: Answer<'_, SmpRequest>, _: &mut Queue<usize>) -> Result<(), Error> {
         (self.settle)(job, Ok(answer.data));
         Ok(())

@@ -233,9 +233,7 @@ impl Work for Gather<'_> {
         let info = NodeInfo(*data);
         let is_switch = info.kind() == NodeKind::Switch;
         let has_port = |port| (1..=info.port_count()).contains(&port);
-        let is_node = !matches!(info.kind(), NodeKind::Other(_));
-        // Only a request that crosses no cable can arrive at a switch's port 0.
-        let is_answer = is_node && (has_port(info.local_port()) || is_switch && info.local_port() == 0);
+        let is_answer = info.is_possible();
         match job.ask {
             Ask::Start | Ask::Check => is_answer,
             Ask::Probe => is_answer && info.local_port() != 0,

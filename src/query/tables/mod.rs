@@ -171,7 +171,7 @@ impl Work for Reader<'_, '_> {
     }
 
     fn is_plausible(&self, job: Job, data: &Data) -> bool {
-        !matches!(job.ask, Ask::Home) || NodeInfo(*data).local_port() <= NodeInfo(*data).port_count()
+        !matches!(job.ask, Ask::Home | Ask::Identity) || NodeInfo(*data).is_possible()
     }
 
     fn answered(&mut self, job: Job, answer: Answer<'_, SmpRequest>, queue: &mut Queue<Job>) -> Result<(), Error> {

@@ -50,7 +50,7 @@ fn each_sort_of_agent_gives_all_that_it_has_and_no_more() {
 
 #[test]
 fn a_hostile_wire_changes_no_value() {
-    for seed in 0..20 {
+    for seed in 0..100 {
         let topology = shapes::random(seed, 8);
         let ends: Vec<_> =
             (0..).zip(&topology.nodes).flat_map(|(at, it)| it.cables().map(move |it| (at, it.0))).collect();
