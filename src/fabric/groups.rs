@@ -1,5 +1,6 @@
 //! Servers and boxes: the adapters of one host, and the switch chips of one chassis.
 
+use std::alloc::{Layout, handle_alloc_error};
 use std::hash::Hash;
 
 use super::chassis::{self, Grouping};
@@ -93,7 +94,8 @@ impl Fabric {
             let is_free = seats.insert((name, switch.board(), switch.chip()), ()).is_none();
             *names_one_box.entry(name).or_insert(true) &= is_free && switch.chip().is_some();
         }
-        let chassis = Grouping::new(self).expect("there is memory for the chassis");
+        // The grouping serves C too, so it can fail. Here that ends as for any other allocation.
+        let chassis = Grouping::new(self).unwrap_or_else(|_| handle_alloc_error(Layout::for_value(&*switches)));
 
         let mut sets = Sets::new(self);
         sets.join_by(self.switches().map(|switch| (switch, chassis::system_key(switch))));

@@ -3,7 +3,7 @@
 //! A route is built only on one that has just been seen to work, so a dead switch costs no table but its own.
 
 use crate::fabric::{Fabric, Node, NodeId};
-use crate::grow::{self, OutOfMemory};
+use crate::grow::OutOfMemory;
 use crate::mad::Route;
 use crate::query::paths::{self, Exit, Path};
 
@@ -28,8 +28,8 @@ pub(super) struct Locator<'a> {
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(fabric: &'a Fabric) -> Result<Self, OutOfMemory> {
-        Ok(Self { fabric, home: None, nodes: grow::filled(fabric.nodes().len(), Whereabouts::default())? })
+    pub fn new(fabric: &'a Fabric) -> Self {
+        Self { fabric, home: None, nodes: vec![Whereabouts::default(); fabric.nodes().len()] }
     }
 
     pub fn set_home(&mut self, node: Node<'a>, port: u8) {

@@ -7,7 +7,6 @@ use locate::Locator;
 use crate::Error;
 use crate::fabric::table::{Table, UNICAST_LIDS, Unread};
 use crate::fabric::{Fabric, Node, Place, Problem, ProblemKind};
-use crate::grow::{self, TryPush};
 use crate::mad::{Attribute, Data, NodeInfo, Route, SmpRequest, SwitchInfo};
 use crate::port::Transport;
 use crate::session::{AgentId, Answer, Failure, Queue, RequestOptions, Session, Target, Work};
@@ -56,15 +55,15 @@ impl<T: Transport> Session<T> {
     ) -> Result<Vec<Unread<'a>>, Error> {
         let mut reader = Reader {
             fabric,
-            locator: Locator::new(fabric)?,
-            readings: grow::collect(fabric.switches().map(Reading::new))?,
+            locator: Locator::new(fabric),
+            readings: fabric.switches().map(Reading::new).collect(),
             waiting: Vec::new(),
             has_begun: false,
             each: &mut each,
         };
         self.run(options, &mut reader)?;
         let unread = reader.readings.iter().filter(|reading| !reading.is_done);
-        Ok(grow::collect(unread.map(|reading| Unread { switch: reading.switch, problem: reading.problem }))?)
+        Ok(unread.map(|reading| Unread { switch: reading.switch, problem: reading.problem }).collect())
     }
 }
 
@@ -191,7 +190,7 @@ impl Work for Reader<'_, '_> {
             }
             Ask::Length => {
                 let len = usize::from(SwitchInfo(*answer.data).linear_table_top()) + 1;
-                reading.ports = grow::filled(len.min(UNICAST_LIDS), Table::NO_ROUTE)?;
+                reading.ports = vec![Table::NO_ROUTE; len.min(UNICAST_LIDS)];
                 (reading.blocks_asked, reading.blocks_read) = (0, 0);
                 self.advance(position, queue)?;
             }
@@ -227,7 +226,7 @@ impl Work for Reader<'_, '_> {
         let paths = self.locator.untried_paths()?;
         for (position, reading) in self.readings.iter().enumerate().filter(|(_, reading)| !reading.is_done) {
             if self.locator.is_confirmed(reading.switch) {
-                self.waiting.try_push(position)?;
+                self.waiting.push(position);
             } else if self.locator.try_another(reading.switch, paths[reading.switch.id().index()]) {
                 Job::enqueue(position, Ask::Identity, queue)?;
             }
