@@ -107,19 +107,24 @@ impl Bench {
         let ratio = |seed: u64| {
             let shape = cases::STRAINED[seed as usize % cases::STRAINED.len()];
             let cap = Ailments::random(seed).cap.unwrap_or(0).to_string();
-            let [stock, ours] = [Library::Stock, Library::Ours].map(|library| {
+            let [mut stock, mut ours] = [Library::Stock, Library::Ours].map(|library| {
                 let mut command = modelled(&self.calls, shape);
-                printed(library.under(&mut command).env("SIM_AILMENTS", seed.to_string()).args(["scan", &cap]))["scan"]
+                library.under(&mut command).env("SIM_AILMENTS", seed.to_string()).args(["scan", &cap]);
+                command
             });
-            stock / ours
+            let ours = printed(&mut ours)["scan"];
+            // Stock gives no fabric at all if its first packet is lost.
+            let stock = stock.output().unwrap();
+            stock.status.success().then(|| table::figures_in(&stock.stdout)["scan"] / ours)
         };
-        let mut ratios: Vec<_> = (0..cases::STRAINS).map(ratio).collect();
+        let mut ratios: Vec<_> = (0..cases::STRAINS).filter_map(ratio).collect();
         ratios.sort_by(f64::total_cmp);
         let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
         let [least, tenth, median, most] = [0, 10, 50, 100].map(|percent| ratios[(ratios.len() - 1) * percent / 100]);
         println!(
-            "strain, {} ailing fabrics: stock's time over ours has a geometric mean of {mean:.2} (goal 2); \
+            "strain, {} ailing fabrics, of which stock scanned {}: stock's time over ours has a geometric mean of {mean:.2} (goal 2); \
              least {least:.2}, tenth percentile {tenth:.2}, median {median:.2}, most {most:.0}",
+            cases::STRAINS,
             ratios.len()
         );
     }

@@ -20,8 +20,11 @@ pub fn is_wanted(name: &str) -> bool {
 
 /// The "name value" lines that a command prints.
 pub fn printed(command: &mut Command) -> Figures {
-    let output = support::text(&support::run(command).stdout);
-    output
+    figures_in(&support::run(command).stdout)
+}
+
+pub fn figures_in(output: &[u8]) -> Figures {
+    support::text(output)
         .lines()
         .filter_map(|line| line.split_once(' '))
         .map(|(name, value)| (name.into(), value.parse().unwrap()))
