@@ -44,6 +44,13 @@ pub(super) struct Attempt {
     pub listening: Listening,
 }
 
+impl Attempt {
+    /// Whether the kernel may have sent it again by `now`. It does not say which of its copies was answered.
+    pub fn may_be_repeated(&self, now: Duration) -> bool {
+        self.listening.retries > 0 && now.saturating_sub(self.sent) >= self.listening.timeout
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
     /// Oldest first. There are a few hundred at most, and answers are usually for the newest, so it is searched.

@@ -29,8 +29,7 @@ impl<W: Work> Scheduler<'_, W> {
         let (job, round_trip) = (*job, now.saturating_sub(attempt.sent));
         let failure = match request.decode(packet) {
             Reply::Data(data) if self.work.is_plausible(job, data) => {
-                // The kernel does not say which of its copies was answered.
-                let may_be_copy = attempt.listening.retries > 0 && round_trip >= attempt.listening.timeout;
+                let may_be_copy = attempt.may_be_repeated(now);
                 let was_resent = attempt.serial != flight.id || may_be_copy;
                 let resent_at = if may_be_copy { now } else { attempt.sent };
                 let follows_outage = resent_at.saturating_sub(flight.first_sent) >= OUTAGE;
@@ -89,7 +88,7 @@ impl<W: Work> Scheduler<'_, W> {
         );
 
         // It may have answered the kernel's second copy at once, or the first one slowly.
-        if !is_resend && attempt.listening.retries > 0 && round_trip >= attempt.listening.timeout {
+        if !is_resend && attempt.may_be_repeated(now) {
             return Ok(());
         }
         let service = agent
